@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Sourced by every step and set-up script: strict mode, the repository root as
+# the working folder, and installers that do nothing when there is nothing to do.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Tools that outlive a checkout.
+export CHASSE_CACHE=${CHASSE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/chasse}
+# The public known-answer files, which are not part of the repository.
+export CHASSE_VECTORS=${CHASSE_VECTORS:-$(dirname "$PWD")/shared/vectors}
+mkdir -p "$CHASSE_CACHE"
+
+# apt_install PACKAGE...: Debian packages.
+apt_install() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  (
+    flock 9
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  ) >&2 9>"$CHASSE_CACHE/apt.lock"
+}
+
+# conda_env NAME SPEC...: conda-forge packages in $CHASSE_CACHE/NAME.
+conda_env() {
+  local prefix=$CHASSE_CACHE/$1
+  shift
+  [[ $(cat "$prefix/.specs" 2>/dev/null) != "$*" ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "micromamba is needed to install $*: see https://mamba.readthedocs.io" >&2
+    return 1
+  fi
+  rm -rf "$prefix"
+  micromamba create -q -y -p "$prefix" -c conda-forge "$@" >&2
+  echo "$*" >"$prefix/.specs"
+}
+
+# python_env NAME REQUIREMENT...: a virtual environment in $CHASSE_CACHE/NAME.
+python_env() {
+  local prefix=$CHASSE_CACHE/$1
+  shift
+  [[ $(cat "$prefix/.specs" 2>/dev/null) != "$*" ]] || return 0
+  python3 -m venv --clear "$prefix"
+  "$prefix/bin/pip" install -q --disable-pip-version-check "$@" >&2
+  echo "$*" >"$prefix/.specs"
+}

@@ -1,0 +1,2 @@
+//! ChaCha20-Poly1305.
+#![no_std]
