@@ -1,2 +1,98 @@
-//! ChaCha20-Poly1305.
+//! ChaCha20-Poly1305, with SIMD back ends chosen at run time.
+//!
+//! XChaCha20-Poly1305 under a random nonce is the form that is hard to misuse:
+//!
+//! ```
+//! # #[cfg(all(feature = "alloc", feature = "getrandom"))] {
+//! let key = chasse::generate_key()?;
+//! let cipher = chasse::XChaCha20Poly1305::new(&key);
+//! let sealed = cipher.seal_with_random_nonce(b"header", b"attack at dawn")?;
+//! assert_eq!(cipher.open_with_prefixed_nonce(b"header", &sealed)?, b"attack at dawn");
+//! # }
+//! # Ok::<(), chasse::Error>(())
+//! ```
+//!
+//! | For | Use |
+//! |---|---|
+//! | A protocol that numbers its messages (RFC 8439) | [`ChaCha20Poly1305`]; the methods are on [`Aead`] |
+//! | Many packets at once | [`batch`] |
+//! | One huge message on all cores | `parallel` (feature `rayon`) |
+//! | A message that arrives in pieces, or a bare stream cipher | [`hazmat`] |
+//! | The one-time authenticator alone | [`Poly1305`] |
+//!
+//! **Never seal two messages under the same key and nonce.** That reveals the XOR of
+//! their plaintexts and lets anyone forge messages under that nonce.
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `alloc` | yes | The methods that return a `Vec` |
+//! | `std` | yes | `alloc`; the crate needs nothing else from `std` |
+//! | `getrandom` | yes | Random keys and nonces from the operating system |
+//! | `rayon` | no | The `parallel` module |
+//!
+//! # Debug builds
+//!
+//! The kernels are fast only when optimised. To keep them so in a debug build:
+//!
+//! ```toml
+//! [profile.dev.package.chasse]
+//! opt-level = 3
+//! ```
 #![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+mod aead;
+#[allow(unsafe_code)]
+mod backend;
+pub mod batch;
+mod error;
+mod incremental;
+mod kernel;
+mod keystream;
+#[cfg(feature = "rayon")]
+pub mod parallel;
+mod poly1305;
+pub mod quic;
+#[cfg(feature = "getrandom")]
+mod random;
+mod secret;
+mod stream;
+mod vectored;
+
+pub use aead::{Aead, ChaCha20Poly1305, XChaCha20Poly1305};
+pub use backend::Backend;
+pub use error::Error;
+pub use poly1305::Poly1305;
+#[cfg(feature = "getrandom")]
+pub use random::generate_key;
+
+/// The length of every key, in bytes.
+pub const KEY_LEN: usize = 32;
+
+/// The length of every tag, in bytes.
+pub const TAG_LEN: usize = 16;
+
+/// The construction that preceded RFC 8439, for data and peers that still use it.
+pub mod legacy {
+    /// The 2013 construction (draft-agl-tls-chacha20poly1305-04), with an 8-byte nonce.
+    ///
+    /// This is libsodium's `crypto_aead_chacha20poly1305` without `_ietf`.
+    pub type ChaCha20Poly1305 = crate::Aead<8>;
+}
+
+/// Building blocks that are easy to misuse.
+///
+/// The streams authenticate nothing. An [`Opener`](hazmat::Opener) hands out plaintext before it
+/// has checked the tag. Cloning a stream or a [`Sealer`](hazmat::Sealer) and using both copies
+/// reuses a nonce.
+pub mod hazmat {
+    pub use crate::incremental::{Opener, Sealer};
+    pub use crate::stream::{
+        ChaCha, ChaCha8, ChaCha8Legacy, ChaCha12, ChaCha12Legacy, ChaCha20, ChaCha20Legacy,
+        XChaCha8, XChaCha12, XChaCha20, hchacha20,
+    };
+}

@@ -1,0 +1,282 @@
+//! The three AEADs, for a message in one piece.
+
+#[cfg(feature = "alloc")]
+use alloc::{vec, vec::Vec};
+use core::fmt;
+
+use crate::backend::Text;
+use crate::incremental::Message;
+use crate::kernel::{BLOCK_LEN, Input, Rounds};
+use crate::keystream::{self, Keystream};
+use crate::secret::{Secret, verify};
+use crate::{Backend, Error, KEY_LEN, TAG_LEN};
+
+/// ChaCha20-Poly1305 as in RFC 8439, with a 12-byte nonce.
+///
+/// The nonce is too short to draw at random for more than about 2³² messages under one key.
+/// Use a counter, or [`XChaCha20Poly1305`].
+pub type ChaCha20Poly1305 = Aead<12>;
+
+/// XChaCha20-Poly1305 (draft-irtf-cfrg-xchacha-03), whose 24-byte nonce is safe to draw at random.
+pub type XChaCha20Poly1305 = Aead<24>;
+
+/// A key for one of the three AEADs, which the nonce's length tells apart.
+///
+/// Name it as [`ChaCha20Poly1305`], [`XChaCha20Poly1305`] or
+/// [`legacy::ChaCha20Poly1305`](crate::legacy::ChaCha20Poly1305); no other length compiles.
+/// It holds a copy of the key, wiped on drop, and can be shared between threads.
+///
+/// `aad` is associated data: authenticated, but neither encrypted nor included in the output.
+/// Every method refuses text longer than [`MAX_TEXT_LEN`](Self::MAX_TEXT_LEN) with
+/// [`Error::TooLong`], before it writes anything.
+///
+/// ```
+/// use chasse::ChaCha20Poly1305;
+///
+/// let cipher = ChaCha20Poly1305::new(&[7; 32]);
+/// let nonce = [0; 12]; // never twice under one key
+/// let mut buffer = *b"attack at dawn";
+/// let tag = cipher.seal_in_place(&nonce, b"header", &mut buffer)?;
+/// cipher.open_in_place(&nonce, b"header", &mut buffer, &tag)?;
+/// assert_eq!(&buffer, b"attack at dawn");
+/// # Ok::<(), chasse::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Aead<const NONCE_LEN: usize> {
+    key: Secret<KEY_LEN>,
+    backend: Backend,
+}
+
+impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
+    /// The 2013 construction doesn't pad what it authenticates, and has a 64-bit counter.
+    pub(crate) const IS_LEGACY: bool = NONCE_LEN == 8;
+
+    /// The longest plaintext, in bytes: just under 256 GiB, or any length for the 2013 construction.
+    pub const MAX_TEXT_LEN: u64 = if Self::IS_LEGACY {
+        u64::MAX
+    } else {
+        u32::MAX as u64 * BLOCK_LEN as u64
+    };
+
+    /// A cipher on the fastest back end that this CPU has.
+    #[inline]
+    pub fn new(key: &[u8; KEY_LEN]) -> Self {
+        Self::with_backend(key, Backend::detect())
+    }
+
+    /// A cipher on the given back end. Every back end gives the same bytes.
+    #[inline]
+    pub fn with_backend(key: &[u8; KEY_LEN], backend: Backend) -> Self {
+        const { keystream::assert_nonce_len(NONCE_LEN) };
+        Self {
+            key: Secret(*key),
+            backend,
+        }
+    }
+
+    /// The back end that this cipher runs on.
+    #[inline]
+    pub fn backend(&self) -> Backend {
+        self.backend
+    }
+
+    /// Encrypts `plaintext`, and returns the ciphertext followed by the tag.
+    #[cfg(feature = "alloc")]
+    pub fn seal(
+        &self,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        plaintext: &[u8],
+    ) -> Result<Vec<u8>, Error> {
+        self.seal_after(&[], nonce, aad, plaintext)
+    }
+
+    /// Checks and decrypts what [`seal`](Self::seal) returned.
+    ///
+    /// Input that is shorter than a tag fails authentication like any other cut message.
+    #[cfg(feature = "alloc")]
+    pub fn open(
+        &self,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        sealed: &[u8],
+    ) -> Result<Vec<u8>, Error> {
+        let (ciphertext, tag) = sealed.split_last_chunk().ok_or(Error::Authentication)?;
+        Self::check_len(ciphertext.len())?;
+        let mut plaintext = vec![0; ciphertext.len()];
+        self.open_into(nonce, aad, ciphertext, &mut plaintext, tag)?;
+        Ok(plaintext)
+    }
+
+    /// Encrypts `buffer` and returns the tag.
+    #[inline]
+    pub fn seal_in_place(
+        &self,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        buffer: &mut [u8],
+    ) -> Result<[u8; TAG_LEN], Error> {
+        self.seal_on(self.backend, nonce, aad, Text::in_place(buffer))
+    }
+
+    /// Checks `tag` and decrypts `buffer`. After a failure, `buffer` holds the ciphertext again.
+    #[inline]
+    pub fn open_in_place(
+        &self,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        buffer: &mut [u8],
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Error> {
+        self.open_on(self.backend, nonce, aad, Text::in_place(buffer), tag)
+    }
+
+    /// Encrypts `input` into `output`, which must be as long, and returns the tag.
+    #[inline]
+    pub fn seal_into(
+        &self,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        input: &[u8],
+        output: &mut [u8],
+    ) -> Result<[u8; TAG_LEN], Error> {
+        self.seal_on(self.backend, nonce, aad, Text::separate(input, output)?)
+    }
+
+    /// Checks `tag` and decrypts `input` into `output`, which must be as long.
+    /// After a failed authentication, `output` holds zeros.
+    #[inline]
+    pub fn open_into(
+        &self,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        input: &[u8],
+        output: &mut [u8],
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Error> {
+        self.open_on(
+            self.backend,
+            nonce,
+            aad,
+            Text::separate(input, output)?,
+            tag,
+        )
+    }
+
+    /// Returns `prefix ‖ ciphertext ‖ tag`.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn seal_after(
+        &self,
+        prefix: &[u8],
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        plaintext: &[u8],
+    ) -> Result<Vec<u8>, Error> {
+        Self::check_len(plaintext.len())?;
+        let end = prefix.len() + plaintext.len();
+        let mut sealed = vec![0; end + TAG_LEN];
+        sealed[..prefix.len()].copy_from_slice(prefix);
+        let tag = self.seal_into(nonce, aad, plaintext, &mut sealed[prefix.len()..end])?;
+        sealed[end..].copy_from_slice(&tag);
+        Ok(sealed)
+    }
+
+    #[inline]
+    pub(crate) fn seal_on(
+        &self,
+        backend: Backend,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        text: Text<'_>,
+    ) -> Result<[u8; TAG_LEN], Error> {
+        Self::check_len(text.len())?;
+        let tag = if Self::IS_LEGACY {
+            let mut message = Message::new(self, nonce);
+            message.update_aad(aad)?;
+            message.encrypt(text)?;
+            message.tag()
+        } else {
+            backend.seal(self.input(backend, nonce, &mut None), aad, text)
+        };
+        Ok(tag.to_le_bytes())
+    }
+
+    #[inline]
+    pub(crate) fn open_on(
+        &self,
+        backend: Backend,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        mut text: Text<'_>,
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Error> {
+        Self::check_len(text.len())?;
+        let mut subkey = None;
+        let input = self.input(backend, nonce, &mut subkey);
+        let computed = if Self::IS_LEGACY {
+            let mut message = Message::new(self, nonce);
+            message.update_aad(aad)?;
+            message.decrypt(text.reborrow())?;
+            message.tag()
+        } else {
+            backend.open(input, aad, text.reborrow())
+        };
+        verify(computed, u128::from_le_bytes(*tag))
+            .inspect_err(|_| withdraw(backend, input, 0, text))
+    }
+
+    #[inline]
+    pub(crate) fn check_len(len: usize) -> Result<(), Error> {
+        if len as u64 <= Self::MAX_TEXT_LEN {
+            Ok(())
+        } else {
+            Err(Error::TooLong)
+        }
+    }
+
+    /// The message's block 0. XChaCha's key for it is kept in `subkey`.
+    #[inline]
+    pub(crate) fn input<'a>(
+        &'a self,
+        backend: Backend,
+        nonce: &[u8; NONCE_LEN],
+        subkey: &'a mut Option<Secret<KEY_LEN>>,
+    ) -> Input<'a> {
+        keystream::first_block(backend, Rounds::TWENTY, &self.key, nonce, subkey)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl XChaCha20Poly1305 {
+    /// Opens `nonce ‖ ciphertext ‖ tag`, as `seal_with_random_nonce` returns it.
+    pub fn open_with_prefixed_nonce(&self, aad: &[u8], sealed: &[u8]) -> Result<Vec<u8>, Error> {
+        let (nonce, sealed) = sealed.split_first_chunk().ok_or(Error::Authentication)?;
+        self.open(nonce, aad, sealed)
+    }
+}
+
+/// Takes back the plaintext that a failed open wrote, `offset` bytes into its message.
+#[cold]
+pub(crate) fn withdraw(
+    backend: Backend,
+    first_block: Input<'_>,
+    offset: usize,
+    mut text: Text<'_>,
+) {
+    if text.is_in_place() {
+        let mut keystream = Keystream::new(backend, Rounds::TWENTY, first_block);
+        keystream.seek(BLOCK_LEN as u128 + offset as u128);
+        keystream.apply(text);
+    } else {
+        text.output_mut().fill(0);
+    }
+}
+
+impl<const NONCE_LEN: usize> fmt::Debug for Aead<NONCE_LEN> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Aead")
+            .field("nonce_len", &NONCE_LEN)
+            .field("backend", &self.backend)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,44 @@
+//! The ChaCha round, for a 32-bit word or a vector of them.
+
+/// One or more 32-bit words, each operated on alone.
+pub(crate) trait Word: Copy {
+    fn add(self, other: Self) -> Self;
+    fn xor(self, other: Self) -> Self;
+    fn rotate_16(self) -> Self;
+    fn rotate_12(self) -> Self;
+    fn rotate_8(self) -> Self;
+    fn rotate_7(self) -> Self;
+}
+
+/// The first or the second half of a quarter round.
+#[inline(always)]
+pub(crate) fn half_quarter<W: Word>([a, b, c, d]: [W; 4], second: bool) -> [W; 4] {
+    let a = a.add(b);
+    let d = if second {
+        d.xor(a).rotate_8()
+    } else {
+        d.xor(a).rotate_16()
+    };
+    let c = c.add(d);
+    let b = if second {
+        b.xor(c).rotate_7()
+    } else {
+        b.xor(c).rotate_12()
+    };
+    [a, b, c, d]
+}
+
+/// One of a double round's four stages: 0 and 1 are the halves of the column round, and 2 and 3
+/// those of the diagonal round.
+#[inline(always)]
+pub(crate) fn stage<W: Word, const STAGE: usize>(x: &mut [W; 16]) {
+    let slant = STAGE / 2;
+    for a in 0..4 {
+        let (b, c, d) = (
+            4 + (a + slant) % 4,
+            8 + (a + 2 * slant) % 4,
+            12 + (a + 3 * slant) % 4,
+        );
+        [x[a], x[b], x[c], x[d]] = half_quarter([x[a], x[b], x[c], x[d]], STAGE % 2 == 1);
+    }
+}
