@@ -1,0 +1,9 @@
+//! The library's promises about failure, limits, secrets and memory. The other modules cover equal
+//! bytes on every back end and CPU, and `tests/constant-time` covers timing.
+
+mod counter_limits;
+mod debug_output;
+pub mod failed_open;
+mod guard_pages;
+mod no_allocation;
+mod wiping;

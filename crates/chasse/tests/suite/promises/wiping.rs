@@ -1,0 +1,81 @@
+//! Keys, one-time keys and buffered keystream are gone after a drop.
+
+use crate::support::allocator::left_after_drop;
+use crate::support::random_array;
+use chasse::hazmat::{ChaCha, Opener, Sealer};
+use chasse::quic::HeaderKey;
+use chasse::{Aead, Backend, Poly1305};
+use fastrand::Rng;
+use std::mem::ManuallyDrop;
+
+/// Padding can pick up stray bytes from the stack, which the promise doesn't cover. No secret is
+/// this short.
+const PADDING_ALLOWANCE: usize = 15;
+
+/// How many of the bytes that a dropped value leaves behind vary with its key. This finds a secret
+/// in any representation, such as Poly1305's limbs.
+fn key_dependent_bytes<T>(build: impl Fn(&[u8; 32]) -> T) -> usize {
+    let rng = &mut Rng::with_seed(1);
+    let images = [(); 8].map(|()| left_after_drop(Box::new(build(&random_array(rng)))));
+    (0..size_of::<T>())
+        .filter(|&at| images.iter().any(|image| image[at] != images[0][at]))
+        .count()
+}
+
+#[track_caller]
+fn assert_wiped<T>(build: impl Fn(&[u8; 32], Backend) -> T) {
+    for backend in Backend::available() {
+        let context = format_args!("{} on {backend}", std::any::type_name::<T>());
+        // The planted fault: without its destructor, the value must be caught.
+        let unwiped = key_dependent_bytes(|key| ManuallyDrop::new(build(key, backend)));
+        assert!(unwiped >= 32, "{context}: the secrets weren't found");
+        let left = key_dependent_bytes(|key| build(key, backend));
+        assert!(
+            left <= PADDING_ALLOWANCE,
+            "{context}: {left} of {unwiped} secret bytes are left"
+        );
+    }
+}
+
+#[test]
+fn ciphers() {
+    assert_wiped(Aead::<8>::with_backend);
+    assert_wiped(Aead::<12>::with_backend);
+    assert_wiped(Aead::<24>::with_backend);
+    assert_wiped(HeaderKey::with_backend);
+}
+
+#[test]
+fn streams_with_buffered_keystream() {
+    fn used<const N: usize>(key: &[u8; 32], backend: Backend) -> ChaCha<20, N> {
+        let mut stream = ChaCha::with_backend(key, &[1; N], backend);
+        stream.apply_keystream(&mut [0; 67]).unwrap();
+        stream
+    }
+    assert_wiped(used::<8>);
+    assert_wiped(used::<12>);
+    assert_wiped(used::<24>);
+}
+
+#[test]
+fn a_mac_in_progress() {
+    assert_wiped(|key, backend| {
+        let mut mac = Poly1305::with_backend(key, backend);
+        mac.update(&key.repeat(64)[1..]);
+        mac
+    });
+}
+
+#[test]
+fn an_aead_in_progress() {
+    assert_wiped(|key, backend| {
+        let mut sealer = Sealer::new(&Aead::with_backend(key, backend), &[1; 24]);
+        sealer.update_in_place(&mut [0; 2063]).unwrap();
+        sealer
+    });
+    assert_wiped(|key, backend| {
+        let mut opener = Opener::new(&Aead::with_backend(key, backend), &[1; 12]);
+        opener.update_in_place(&mut [0; 2063]).unwrap();
+        opener
+    });
+}
