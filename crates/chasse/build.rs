@@ -7,7 +7,7 @@ fn main() {
     let has = |feature: &str| cfg("FEATURE").split(',').any(|enabled| enabled == feature);
 
     // Soft-float targets lack SSE2, and must not touch vector registers.
-    let x86 = matches!(&*cfg("ARCH"), "x86" | "x86_64") && has("sse2") && has("unfinished");
+    let x86 = matches!(&*cfg("ARCH"), "x86" | "x86_64") && has("sse2");
 
     println!("cargo::rerun-if-changed=build.rs");
     for (name, enabled) in [("x86_backends", x86), ("vector_kernels", x86)] {

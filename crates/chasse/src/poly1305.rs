@@ -69,7 +69,7 @@ impl Poly1305 {
         }
         let (blocks, tail) = data.as_chunks();
         if !blocks.is_empty() {
-            self.backend.absorb(&mut self.mac, blocks);
+            self.mac.absorb(self.backend, blocks);
         }
         self.buffer(tail);
     }

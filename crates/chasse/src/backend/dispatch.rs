@@ -5,7 +5,7 @@
 
 use super::{Backend, Text, portable};
 use crate::kernel::job::{Job, Rejected};
-use crate::kernel::mac::{Mac, MacBlock};
+use crate::kernel::mac::{Mac, MacBlock, MacKey, Sum};
 use crate::kernel::{BLOCK_LEN, Block, Input, Rounds, header_mask, serial};
 use crate::secret::Secret;
 
@@ -14,7 +14,7 @@ pub(super) struct Kernels {
     pub is_supported: fn() -> bool,
     pub block: unsafe fn(Input<'_>, Rounds, &mut Block),
     pub xor_keystream: unsafe fn(Input<'_>, Rounds, Text<'_>, &mut Block),
-    pub absorb: unsafe fn(&mut Mac, &[MacBlock]),
+    pub absorb: unsafe fn(Sum, &MacKey, &[MacBlock]) -> Sum,
     /// Without these, the cipher and the MAC run one after the other.
     pub fused: Option<Fused>,
     /// Without these, a batch runs packet by packet.
@@ -79,9 +79,9 @@ impl Backend {
     }
 
     #[inline(always)]
-    pub(crate) fn absorb(self, mac: &mut Mac, blocks: &[MacBlock]) {
+    pub(crate) fn absorb(self, sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> Sum {
         // SAFETY: `self` proves the CPU's features.
-        unsafe { (self.kernels().absorb)(mac, blocks) }
+        unsafe { (self.kernels().absorb)(sum, key, blocks) }
     }
 
     #[inline(always)]

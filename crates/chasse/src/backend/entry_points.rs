@@ -1,1 +1,126 @@
+//! Instantiates the generic kernels for one back end.
 
+/// Defines `KERNELS`, and the entry points into which the generic kernels flatten.
+///
+/// `$features` are enabled in each, and `$is_supported` must hold only on a CPU that has them all.
+/// `$machine` is evaluated with them enabled. `$absorb` is the back end's bare Poly1305.
+macro_rules! entry_points {
+    (
+        name: $name:literal,
+        features: $features:literal,
+        is_supported: $is_supported:expr,
+        machine: $M:ty = $machine:expr,
+        absorb: $absorb:path,
+    ) => {
+        pub(in crate::backend) use entry::KERNELS;
+
+        mod entry {
+            use super::*;
+            use $crate::backend::Text;
+            use $crate::backend::dispatch::{Fused, Kernels, Lanes};
+            use $crate::kernel::job::{Job, Rejected};
+            use $crate::kernel::mac::{Mac, MacBlock, MacKey, Sum};
+            use $crate::kernel::simd::vector::Vector;
+            use $crate::kernel::simd::{Machine, fused, lanes, message, stream};
+            use $crate::kernel::{Block, Input, Rounds};
+
+            pub(in crate::backend) static KERNELS: Kernels = Kernels {
+                name: $name,
+                is_supported: $is_supported,
+                block,
+                xor_keystream,
+                absorb,
+                fused: Some(Fused {
+                    seal,
+                    open,
+                    encrypt,
+                    decrypt,
+                }),
+                lanes: Some(Lanes {
+                    count: <$M as Machine>::Wide::LANES,
+                    max_len: <$M>::BATCH_MAX_LEN,
+                    seal: seal_jobs,
+                    open: open_jobs,
+                    header_masks,
+                }),
+            };
+
+            #[target_feature(enable = $features)]
+            fn block(input: Input<'_>, rounds: Rounds, block: &mut Block) {
+                stream::block($machine, input, rounds, block);
+            }
+
+            #[inline(never)]
+            #[target_feature(enable = $features)]
+            fn xor_keystream(input: Input<'_>, rounds: Rounds, text: Text<'_>, last: &mut Block) {
+                stream::xor_keystream($machine, input, rounds, text, last);
+            }
+
+            #[inline(never)]
+            #[target_feature(enable = $features)]
+            fn absorb(sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> Sum {
+                $absorb($machine, sum, key, blocks)
+            }
+
+            #[target_feature(enable = $features)]
+            fn seal(input: Input<'_>, aad: &[u8], text: Text<'_>) -> u128 {
+                message::seal($machine, input, aad, text)
+            }
+
+            #[target_feature(enable = $features)]
+            fn open(input: Input<'_>, aad: &[u8], text: Text<'_>) -> u128 {
+                message::open($machine, input, aad, text)
+            }
+
+            #[inline(never)]
+            #[target_feature(enable = $features)]
+            fn encrypt(
+                input: Input<'_>,
+                mac: &mut Mac,
+                text: Text<'_>,
+                encrypted: usize,
+                last: &mut Block,
+            ) {
+                fused::encrypt($machine, input, mac, text, encrypted, last);
+            }
+
+            #[inline(never)]
+            #[target_feature(enable = $features)]
+            fn decrypt(
+                input: Input<'_>,
+                mac: &mut Mac,
+                text: Text<'_>,
+                hashed: usize,
+                end: usize,
+                last: &mut Block,
+            ) {
+                fused::decrypt($machine, input, mac, text, hashed, end, last);
+            }
+
+            #[target_feature(enable = $features)]
+            fn seal_jobs(jobs: &mut [Job<'_>]) {
+                lanes::process::<_, false>($machine, jobs);
+            }
+
+            #[target_feature(enable = $features)]
+            fn open_jobs(jobs: &mut [Job<'_>]) -> Rejected {
+                lanes::process::<_, true>($machine, jobs)
+            }
+
+            #[target_feature(enable = $features)]
+            fn header_masks(inputs: &[Input<'_>], masks: &mut [[u8; 5]]) {
+                lanes::header_masks($machine, inputs, masks);
+            }
+        }
+    };
+}
+
+/// Runs an intrinsic in a method of a vector type, whose existence proves the CPU's features.
+/// It is for operations on registers alone: those that touch memory argue their own bounds.
+macro_rules! on_registers {
+    ($operation:expr) => {{
+        // SAFETY: the caller holds a vector or a token, and these are made only where the CPU is
+        // known to have the features.
+        unsafe { $operation }
+    }};
+}

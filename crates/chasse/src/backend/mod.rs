@@ -3,6 +3,9 @@
 #[cfg(vector_kernels)]
 #[macro_use]
 mod entry_points;
+#[cfg(x86_backends)]
+#[macro_use]
+mod x86_shuffles;
 
 #[cfg(all(x86_backends, target_arch = "x86_64"))]
 mod avx2;

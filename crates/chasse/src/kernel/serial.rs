@@ -32,7 +32,7 @@ pub(crate) fn encrypt(
         text.slice(encrypted..text.len()),
         last_block,
     );
-    backend.absorb(mac, text.output().as_chunks().0);
+    mac.absorb(backend, text.output().as_chunks().0);
 }
 
 pub(crate) fn decrypt(
@@ -44,7 +44,7 @@ pub(crate) fn decrypt(
     end: usize,
     last_block: &mut Block,
 ) {
-    backend.absorb(mac, text.input()[hashed..].as_chunks().0);
+    mac.absorb(backend, text.input()[hashed..].as_chunks().0);
     backend.xor_keystream(input, Rounds::TWENTY, text.slice(0..end), last_block);
 }
 
@@ -52,8 +52,8 @@ fn authenticate(backend: Backend, input: Input<'_>, aad: &[u8], ciphertext: &[u8
     let mut mac = start_mac(backend, input);
     absorb_padded(backend, &mut mac, aad);
     absorb_padded(backend, &mut mac, ciphertext);
-    backend.absorb(
-        &mut mac,
+    mac.absorb(
+        backend,
         &[lengths_block(aad.len() as u64, ciphertext.len() as u64)],
     );
     mac.tag()
@@ -68,8 +68,8 @@ pub(crate) fn start_mac(backend: Backend, input: Input<'_>) -> Mac {
 
 pub(crate) fn absorb_padded(backend: Backend, mac: &mut Mac, data: &[u8]) {
     let (blocks, tail) = data.as_chunks::<MAC_BLOCK_LEN>();
-    backend.absorb(mac, blocks);
+    mac.absorb(backend, blocks);
     if !tail.is_empty() {
-        backend.absorb(mac, &[bytes::load_partial(tail).to_le_bytes()]);
+        mac.absorb(backend, &[bytes::load_partial(tail).to_le_bytes()]);
     }
 }

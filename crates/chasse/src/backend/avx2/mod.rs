@@ -1,1 +1,62 @@
+//! AVX2 and BMI2: eight blocks a pass, with scalar Poly1305 woven in.
 
+pub(super) mod mulx;
+pub(super) mod poly1305;
+pub(super) mod ymm;
+
+use ymm::{HasAvx2, Ymm};
+
+use super::Backend;
+use crate::kernel::mac::{MacBlock, MacKey, Sum};
+use crate::kernel::simd::Machine;
+use crate::kernel::simd::hasher::Scalar;
+
+cpufeatures::new!(cpu, "avx2", "bmi2");
+
+entry_points! {
+    name: "avx2",
+    features: "avx2,bmi2",
+    is_supported: cpu::get,
+    machine: Avx2 = Avx2::new(),
+    absorb: poly1305::absorb,
+}
+
+#[derive(Clone, Copy)]
+struct Avx2(());
+
+impl Avx2 {
+    #[inline]
+    #[target_feature(enable = "avx2,bmi2")]
+    fn new() -> Self {
+        Self(())
+    }
+}
+
+// SAFETY: `new` needs both features.
+unsafe impl HasAvx2 for Avx2 {
+    const AVX512: bool = false;
+}
+
+impl Machine for Avx2 {
+    type Wide = Ymm<Self>;
+    type Narrow = Ymm<Self>;
+    type Hasher = Scalar<Self>;
+
+    const ABSORB_FROM: usize = 512;
+    const BATCH_MAX_LEN: usize = 4096;
+
+    #[inline(always)]
+    fn cpu(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn backend(self) -> Backend {
+        Backend(&KERNELS)
+    }
+
+    #[inline(always)]
+    fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
+        mulx::step(self, sum, key, block)
+    }
+}

@@ -1,7 +1,7 @@
 //! Plain Rust, one block at a time: for every CPU, and small enough for microcontrollers.
 
 use super::{Kernels, Text};
-use crate::kernel::mac::{self, Mac, MacBlock};
+use crate::kernel::mac::{self, MacBlock, MacKey, Sum};
 use crate::kernel::round::{Word, stage};
 use crate::kernel::{BLOCK_LEN, Block, CONSTANTS, Input, Rounds, bytes};
 
@@ -76,10 +76,9 @@ fn xor_keystream(mut input: Input<'_>, rounds: Rounds, mut text: Text<'_>, last_
     }
 }
 
-fn absorb(mac: &mut Mac, blocks: &[MacBlock]) {
-    let mut sum = mac.sum;
+fn absorb(mut sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> Sum {
     for block in blocks {
-        sum = mac::step(sum, &mac.key, u128::from_le_bytes(*block), 1);
+        sum = mac::step(sum, key, u128::from_le_bytes(*block), 1);
     }
-    mac.sum = sum;
+    sum
 }

@@ -18,8 +18,8 @@ pub(crate) use radix32::{step, tag};
 #[cfg(target_pointer_width = "64")]
 pub(crate) use radix64::{step, tag};
 
-use crate::KEY_LEN;
 use crate::secret::wipe;
+use crate::{Backend, KEY_LEN};
 
 pub(crate) const MAC_BLOCK_LEN: usize = 16;
 
@@ -103,10 +103,20 @@ pub(crate) struct Mac {
 impl Mac {
     #[inline(always)]
     pub fn new(key: &[u8; KEY_LEN]) -> Self {
+        Self::from_key(MacKey::new(key))
+    }
+
+    #[inline(always)]
+    pub fn from_key(key: MacKey) -> Self {
         Self {
-            key: MacKey::new(key),
+            key,
             sum: Sum::ZERO,
         }
+    }
+
+    #[inline]
+    pub fn absorb(&mut self, backend: Backend, blocks: &[MacBlock]) {
+        self.sum = backend.absorb(self.sum, &self.key, blocks);
     }
 
     #[inline]

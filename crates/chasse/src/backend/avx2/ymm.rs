@@ -1,0 +1,201 @@
+//! The 256-bit vector, which the AVX-512 back ends use too.
+
+use core::arch::asm;
+use core::arch::x86_64::*;
+use core::marker::PhantomData;
+
+use crate::backend::Text;
+use crate::kernel::bytes;
+use crate::kernel::round::Word;
+use crate::kernel::simd::vector::Vector;
+
+/// A token for a CPU with AVX2 and BMI2.
+///
+/// # Safety
+///
+/// A value may exist only on such a CPU, which must have AVX-512 F, VL and BW too if `AVX512`.
+pub(in crate::backend) unsafe trait HasAvx2: Copy {
+    const AVX512: bool;
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::backend) struct Ymm<C>(pub(super) __m256i, PhantomData<C>);
+
+/// The shuffle masks that rotate each word left by 16 bits and by 8.
+#[repr(align(32))]
+pub(super) struct Rotations([[u32; 8]; 2]);
+
+pub(super) static ROTATIONS: Rotations = {
+    let mut masks = [[0; 8]; 2];
+    let mut word = 0;
+    while word < 8 {
+        let bytes = 0x0302_0100 + 0x0404_0404 * (word as u32 % 4);
+        masks[0][word] = bytes.rotate_left(16);
+        masks[1][word] = bytes.rotate_left(8);
+        word += 1;
+    }
+    Rotations(masks)
+};
+
+/// In assembly, since LLVM turns a shuffle whose mask it can see into two slower ones.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn rotate_bytes<const MASK: usize>(x: __m256i) -> __m256i {
+    let rotated;
+    // SAFETY: an aligned load from within the table, then one AVX2 instruction on registers.
+    unsafe {
+        let mask = _mm256_load_si256(ROTATIONS.0[MASK].as_ptr().cast());
+        asm!(
+            "vpshufb {}, {}, {}",
+            lateout(ymm_reg) rotated, in(ymm_reg) x, in(ymm_reg) mask,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    rotated
+}
+
+impl<C: HasAvx2> Ymm<C> {
+    /// The caller must hold a `C` or another `Ymm<C>`.
+    #[inline(always)]
+    fn new(vector: __m256i) -> Self {
+        Self(vector, PhantomData)
+    }
+
+    /// With AVX-512 enabled, LLVM makes this one instruction.
+    #[inline(always)]
+    fn rotate<const LEFT: i32, const RIGHT: i32>(self) -> Self {
+        Self::new(on_registers!(_mm256_or_si256(
+            _mm256_slli_epi32::<LEFT>(self.0),
+            _mm256_srli_epi32::<RIGHT>(self.0)
+        )))
+    }
+}
+
+impl<C: HasAvx2> Word for Ymm<C> {
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self::new(on_registers!(_mm256_add_epi32(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        Self::new(on_registers!(_mm256_xor_si256(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn rotate_16(self) -> Self {
+        if C::AVX512 {
+            self.rotate::<16, 16>()
+        } else {
+            Self::new(on_registers!(rotate_bytes::<0>(self.0)))
+        }
+    }
+
+    #[inline(always)]
+    fn rotate_12(self) -> Self {
+        self.rotate::<12, 20>()
+    }
+
+    #[inline(always)]
+    fn rotate_8(self) -> Self {
+        if C::AVX512 {
+            self.rotate::<8, 24>()
+        } else {
+            Self::new(on_registers!(rotate_bytes::<1>(self.0)))
+        }
+    }
+
+    #[inline(always)]
+    fn rotate_7(self) -> Self {
+        self.rotate::<7, 25>()
+    }
+}
+
+impl<C: HasAvx2> Vector for Ymm<C> {
+    type Cpu = C;
+
+    const ROWS: usize = 2;
+
+    #[inline(always)]
+    fn splat(_: C, word: u32) -> Self {
+        Self::new(on_registers!(_mm256_set1_epi32(word as i32)))
+    }
+
+    #[inline(always)]
+    fn first_word(_: C, word: u32) -> Self {
+        Self::new(on_registers!(_mm256_zextsi128_si256(_mm_cvtsi32_si128(
+            word as i32
+        ))))
+    }
+
+    #[inline(always)]
+    fn splat_row(_: C, row: u128) -> Self {
+        Self::new(on_registers!(_mm256_broadcastsi128_si256(_mm_set_epi64x(
+            (row >> 64) as i64,
+            row as i64
+        ))))
+    }
+
+    #[inline(always)]
+    fn gather_rows(_: C, rows: [&[u8; 16]; 4]) -> Self {
+        // SAFETY: the token proves AVX2, and each unaligned load reads one whole array.
+        Self::new(unsafe { _mm256_loadu2_m128i(rows[1].as_ptr().cast(), rows[0].as_ptr().cast()) })
+    }
+
+    #[inline(always)]
+    fn load(_: C, bytes: &[u8]) -> Self {
+        // SAFETY: the token proves AVX2, slicing checks the length, and the load needs no alignment.
+        Self::new(unsafe { _mm256_loadu_si256(bytes[..32].as_ptr().cast()) })
+    }
+
+    #[inline(always)]
+    fn store(self, bytes: &mut [u8]) {
+        // SAFETY: `self` proves AVX2, slicing checks the length, and the store needs no alignment.
+        unsafe { _mm256_storeu_si256(bytes[..32].as_mut_ptr().cast(), self.0) }
+    }
+
+    #[inline(always)]
+    fn turn<const BY: usize>(self) -> Self {
+        Self::new(on_registers!(turn_rows!(_mm256_shuffle_epi32, self.0, BY)))
+    }
+
+    #[inline(always)]
+    fn transpose_words(vectors: [Self; 4]) -> [Self; 4] {
+        on_registers!(transpose_in_rows!(
+            vectors,
+            _mm256_unpacklo_epi32,
+            _mm256_unpackhi_epi32,
+            _mm256_unpacklo_epi64,
+            _mm256_unpackhi_epi64
+        ))
+    }
+
+    #[inline(always)]
+    fn order_blocks([a, b, c, d]: [Self; 4]) -> [Self; 4] {
+        on_registers!([
+            Self::new(_mm256_permute2x128_si256::<0x20>(a.0, b.0)),
+            Self::new(_mm256_permute2x128_si256::<0x20>(c.0, d.0)),
+            Self::new(_mm256_permute2x128_si256::<0x31>(a.0, b.0)),
+            Self::new(_mm256_permute2x128_si256::<0x31>(c.0, d.0)),
+        ])
+    }
+
+    #[inline(always)]
+    fn xor_partial(self, mut text: Text<'_>) {
+        if !C::AVX512 {
+            let mut keystream = [0; 32];
+            self.store(&mut keystream);
+            return bytes::xor(text, &keystream[..31]);
+        }
+        // SAFETY: `self` proves AVX-512, and the mask confines both accesses to the text's bytes.
+        unsafe {
+            let mask = (1 << (text.len() % 32)) - 1;
+            let input = _mm256_maskz_loadu_epi8(mask, text.input().as_ptr().cast());
+            _mm256_mask_storeu_epi8(
+                text.output_mut().as_mut_ptr().cast(),
+                mask,
+                _mm256_xor_si256(input, self.0),
+            );
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! Eight numbers modulo 2¹³⁰ − 5, in limbs of 44, 44 and 42 bits, on the 52-bit multiplier.
+
+use core::arch::x86_64::*;
+
+use super::ifma::Ifma;
+use crate::kernel::mac::{MacBlock, Sum};
+
+const MASK_44: u64 = (1 << 44) - 1;
+const MASK_42: u64 = (1 << 42) - 1;
+
+/// Limb i of each lane's number, in vector i. Made only from an `Ifma` or another of these.
+#[derive(Clone, Copy)]
+pub(super) struct Numbers([__m512i; 3]);
+
+/// Numbers with 20 times their upper limbs, for the products that wrap past 2¹³² ≡ 20.
+#[derive(Clone, Copy)]
+pub(super) struct Multiplier {
+    limbs: [__m512i; 3],
+    wrapped: [__m512i; 2],
+}
+
+/// A sum of products, not yet carried: each column's low 52 bits, and what lies above them.
+#[derive(Clone, Copy)]
+pub(super) struct Columns {
+    low: [__m512i; 3],
+    high: [__m512i; 3],
+}
+
+// Every `Numbers` is under LIMITS: a block with the entering sum added, and a carried result.
+// Constant evaluation rejects overflow, so this runs two products, a block and `carry` on the
+// largest values, and checks that the multiplier, which reads and keeps 52 bits, loses nothing.
+const _: () = {
+    const LIMITS: [u64; 3] = [1 << 45, 1 << 45, 1 << 43];
+    const fn high(a: u64, b: u64) -> u64 {
+        assert!(a < 1 << 52 && b < 1 << 52);
+        ((a as u128 * b as u128) >> 52) as u64
+    }
+    const fn exact(a: u64, b: u64) -> u64 {
+        assert!(a * b < 1 << 52);
+        a * b
+    }
+    assert!(2 * MASK_44 < LIMITS[0] && (Sum::MAX_TOP + 3) << 40 < LIMITS[2]);
+
+    let [x0, x1, x2] = LIMITS;
+    let low = 2 * 3 * (1 << 52) + x0;
+    let high_0 = 2 * (high(x0, x0) + high(x1, 20 * x2) + high(x2, 20 * x1));
+    let high_1 = 2 * (high(x0, x1) + high(x1, x0) + high(x2, 20 * x2));
+    let high_2 = 2 * (high(x0, x2) + high(x1, x1) + high(x2, x0));
+    let (t0, t1, t2) = (
+        low + exact(high_2, 20 << 8),
+        low + exact(high_0, 1 << 8),
+        low + exact(high_1, 1 << 8),
+    );
+    assert!(
+        MASK_44 + exact(t2 >> 42, 5) < x0 && MASK_44 + (t0 >> 44) < x1 && MASK_42 + (t1 >> 44) < x2
+    );
+};
+
+/// Which of eight blocks `Numbers::load` puts in each lane.
+const LANE_BLOCKS: [i64; 8] = [0, 4, 1, 5, 2, 6, 3, 7];
+
+impl Numbers {
+    /// `sum` in the lanes of `mask`, and zero in the others.
+    #[inline(always)]
+    pub fn splat(_: Ifma, Sum { low, high, top }: Sum, mask: u8) -> Self {
+        let limbs = [
+            low & MASK_44,
+            (low >> 44 | high << 20) & MASK_44,
+            high >> 24 | top << 40,
+        ];
+        Self(on_registers!([
+            _mm512_maskz_set1_epi64(mask, limbs[0] as i64),
+            _mm512_maskz_set1_epi64(mask, limbs[1] as i64),
+            _mm512_maskz_set1_epi64(mask, limbs[2] as i64),
+        ]))
+    }
+
+    /// Eight blocks with their end markers.
+    #[inline(always)]
+    pub fn load(_: Ifma, blocks: &[MacBlock; 8]) -> Self {
+        let at = blocks.as_ptr().cast::<__m512i>();
+        // SAFETY: the token proves AVX-512, and two unaligned loads cover the array exactly.
+        let (first, second) = unsafe { (_mm512_loadu_si512(at), _mm512_loadu_si512(at.add(1))) };
+        Self::from_blocks(first, second)
+    }
+
+    /// Up to seven blocks with their end markers. The other lanes hold the marker alone.
+    #[inline(always)]
+    pub fn load_some(_: Ifma, blocks: &[MacBlock]) -> Self {
+        let (at, halves) = (
+            blocks.as_ptr().cast::<i64>(),
+            (1u32 << (2 * (blocks.len() % 8))) - 1,
+        );
+        // SAFETY: the token proves AVX-512, and the masks confine the loads to the blocks.
+        unsafe {
+            let first = _mm512_maskz_loadu_epi64(halves as u8, at);
+            Self::from_blocks(
+                first,
+                _mm512_maskz_loadu_epi64((halves >> 8) as u8, at.wrapping_add(8)),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn from_blocks(first: __m512i, second: __m512i) -> Self {
+        Self(on_registers!({
+            let (low, high) = (
+                _mm512_unpacklo_epi64(first, second),
+                _mm512_unpackhi_epi64(first, second),
+            );
+            let middle =
+                _mm512_or_si512(_mm512_srli_epi64::<44>(low), _mm512_slli_epi64::<20>(high));
+            let mask = _mm512_set1_epi64(MASK_44 as i64);
+            let top = _mm512_or_si512(_mm512_srli_epi64::<24>(high), _mm512_set1_epi64(1 << 40));
+            [
+                _mm512_and_si512(low, mask),
+                _mm512_and_si512(middle, mask),
+                top,
+            ]
+        }))
+    }
+
+    /// Only for a block and the entering sum, which together stay within the limits.
+    #[inline(always)]
+    pub fn add(self, other: Self) -> Self {
+        let (Self(a), Self(b)) = (self, other);
+        Self(on_registers!([
+            _mm512_add_epi64(a[0], b[0]),
+            _mm512_add_epi64(a[1], b[1]),
+            _mm512_add_epi64(a[2], b[2])
+        ]))
+    }
+
+    /// Lane `from` in the lanes of `mask`, and 1 in the others.
+    #[inline(always)]
+    pub fn spread(self, from: i64, mask: u8) -> Self {
+        Self(on_registers!({
+            let (from, one) = (_mm512_set1_epi64(from), _mm512_set1_epi64(1));
+            [
+                _mm512_mask_permutexvar_epi64(one, mask, from, self.0[0]),
+                _mm512_maskz_permutexvar_epi64(mask, from, self.0[1]),
+                _mm512_maskz_permutexvar_epi64(mask, from, self.0[2]),
+            ]
+        }))
+    }
+
+    /// For the block in each lane, entry `last − block` of a table of sixteen, or 0 if that is
+    /// negative.
+    #[inline(always)]
+    pub fn look_up([Self(low), Self(high)]: [Self; 2], last: i64) -> Self {
+        let [a, b, c, d, e, f, g, h] = LANE_BLOCKS;
+        Self(on_registers!({
+            let index = _mm512_sub_epi64(
+                _mm512_set1_epi64(last),
+                _mm512_setr_epi64(a, b, c, d, e, f, g, h),
+            );
+            let used = _mm512_cmpge_epi64_mask(index, _mm512_setzero_si512());
+            [
+                _mm512_maskz_permutex2var_epi64(used, low[0], index, high[0]),
+                _mm512_maskz_permutex2var_epi64(used, low[1], index, high[1]),
+                _mm512_maskz_permutex2var_epi64(used, low[2], index, high[2]),
+            ]
+        }))
+    }
+
+    #[inline(always)]
+    pub fn multiplier(self) -> Multiplier {
+        let wrapped = on_registers!({
+            let (zero, twenty) = (_mm512_setzero_si512(), _mm512_set1_epi64(20));
+            [
+                _mm512_madd52lo_epu64(zero, self.0[1], twenty),
+                _mm512_madd52lo_epu64(zero, self.0[2], twenty),
+            ]
+        });
+        Multiplier {
+            limbs: self.0,
+            wrapped,
+        }
+    }
+
+    /// The start of a sum of products.
+    #[inline(always)]
+    pub fn columns(self) -> Columns {
+        Columns {
+            low: self.0,
+            high: [on_registers!(_mm512_setzero_si512()); 3],
+        }
+    }
+
+    #[inline(always)]
+    pub fn times(self, multiplier: Multiplier) -> Columns {
+        Self([on_registers!(_mm512_setzero_si512()); 3])
+            .columns()
+            .add_product(self, multiplier)
+    }
+
+    /// The sum of all the lanes. Each limb's is under 2⁴⁸.
+    #[inline(always)]
+    pub fn total(self) -> Sum {
+        let [low, middle, top] = on_registers!([
+            _mm512_reduce_add_epi64(self.0[0]) as u64,
+            _mm512_reduce_add_epi64(self.0[1]) as u64,
+            _mm512_reduce_add_epi64(self.0[2]) as u64,
+        ]);
+        let middle = middle + (low >> 44);
+        let top = top + (middle >> 44);
+        let bits =
+            u128::from(low & MASK_44) | u128::from(middle & MASK_44) << 44 | u128::from(top) << 88;
+        Sum::folded(bits, top >> 40)
+    }
+}
+
+impl Columns {
+    /// At most two products may be added before `carry`.
+    #[inline(always)]
+    pub fn add_product(mut self, Numbers(h): Numbers, r: Multiplier) -> Self {
+        for (i, limb) in h.into_iter().enumerate() {
+            for j in 0..3 {
+                let (column, factor) = if i + j < 3 {
+                    (i + j, r.limbs[j])
+                } else {
+                    (i + j - 3, r.wrapped[j - 1])
+                };
+                self.low[column] =
+                    on_registers!(_mm512_madd52lo_epu64(self.low[column], limb, factor));
+                self.high[column] =
+                    on_registers!(_mm512_madd52hi_epu64(self.high[column], limb, factor));
+            }
+        }
+        self
+    }
+
+    /// Moves each column's high part, which lies 8 bits above the next limb, to that limb, and then
+    /// carries from all three limbs at once.
+    #[inline(always)]
+    pub fn carry(self) -> Numbers {
+        let Self { low, high } = self;
+        Numbers(on_registers!({
+            let t0 = _mm512_madd52lo_epu64(low[0], high[2], _mm512_set1_epi64(20 << 8));
+            let t1 = _mm512_madd52lo_epu64(low[1], high[0], _mm512_set1_epi64(1 << 8));
+            let t2 = _mm512_madd52lo_epu64(low[2], high[1], _mm512_set1_epi64(1 << 8));
+            let (mask_44, mask_42) = (
+                _mm512_set1_epi64(MASK_44 as i64),
+                _mm512_set1_epi64(MASK_42 as i64),
+            );
+            [
+                _mm512_madd52lo_epu64(
+                    _mm512_and_si512(t0, mask_44),
+                    _mm512_srli_epi64::<42>(t2),
+                    _mm512_set1_epi64(5),
+                ),
+                _mm512_add_epi64(_mm512_and_si512(t1, mask_44), _mm512_srli_epi64::<44>(t0)),
+                _mm512_add_epi64(_mm512_and_si512(t2, mask_42), _mm512_srli_epi64::<44>(t1)),
+            ]
+        }))
+    }
+}

@@ -1,0 +1,59 @@
+//! AVX-512 without IFMA (Skylake, Cascade Lake), where 512-bit code lowers the whole core's clock:
+//! the AVX2 kernels, with native rotations, masked tails and 32 registers.
+
+use crate::backend::Backend;
+use crate::backend::avx2::ymm::{HasAvx2, Ymm};
+use crate::backend::avx2::{mulx, poly1305};
+use crate::kernel::mac::{MacBlock, MacKey, Sum};
+use crate::kernel::simd::Machine;
+use crate::kernel::simd::hasher::Scalar;
+
+cpufeatures::new!(cpu, "avx2", "bmi2", "avx512f", "avx512vl", "avx512bw");
+
+entry_points! {
+    name: "avx512vl",
+    features: "avx2,bmi2,avx512f,avx512vl,avx512bw",
+    is_supported: cpu::get,
+    machine: Vl = Vl::new(),
+    absorb: poly1305::absorb,
+}
+
+#[derive(Clone, Copy)]
+struct Vl(());
+
+impl Vl {
+    #[inline]
+    #[target_feature(enable = "avx2,bmi2,avx512f,avx512vl,avx512bw")]
+    fn new() -> Self {
+        Self(())
+    }
+}
+
+// SAFETY: `new` needs all those features.
+unsafe impl HasAvx2 for Vl {
+    const AVX512: bool = true;
+}
+
+impl Machine for Vl {
+    type Wide = Ymm<Self>;
+    type Narrow = Ymm<Self>;
+    type Hasher = Scalar<Self>;
+
+    const ABSORB_FROM: usize = 512;
+    const BATCH_MAX_LEN: usize = 4096;
+
+    #[inline(always)]
+    fn cpu(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn backend(self) -> Backend {
+        Backend(&KERNELS)
+    }
+
+    #[inline(always)]
+    fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
+        mulx::step(self, sum, key, block)
+    }
+}

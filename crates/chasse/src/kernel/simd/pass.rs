@@ -1,0 +1,295 @@
+//! One pass of keystream, in either of two layouts.
+//!
+//! ```text
+//! words: vector i holds word i of every block.     For whole passes: no shuffles between rounds.
+//! rows:  four vectors, a *group*, hold the four    For less than a pass: a quarter of the work
+//!        rows of one block in each of their rows.  for each group.
+//! ```
+//!
+//! Both return vectors of keystream in memory order.
+
+use super::Machine;
+use super::vector::{MAX_LANES, Vector};
+use crate::kernel::round::{Word, half_quarter};
+use crate::kernel::{CONSTANTS, Input, Rounds};
+
+/// Work to be done between a pass's stages.
+pub(crate) trait Weave {
+    /// Called for slots 0 to 3 in each double round, and then twice for slot [`AFTER_ROUNDS`].
+    fn step(&mut self, slot: usize);
+}
+
+pub(crate) const AFTER_ROUNDS: usize = 4;
+
+/// Nothing to weave.
+impl Weave for () {
+    #[inline(always)]
+    fn step(&mut self, _: usize) {}
+}
+
+/// Which blocks a pass computes.
+#[derive(Clone, Copy)]
+pub(crate) struct Blocks<'a> {
+    first: Input<'a>,
+    /// How many are left out between the first block and the second.
+    gap: u32,
+    rounds: Rounds,
+}
+
+impl<'a> Blocks<'a> {
+    /// `first` and those that follow it.
+    #[inline(always)]
+    pub fn starting_at(first: Input<'a>, rounds: Rounds) -> Self {
+        Self {
+            first,
+            gap: 0,
+            rounds,
+        }
+    }
+
+    /// `first`, and those that follow `gap` blocks after it.
+    #[inline(always)]
+    pub fn with_gap(first: Input<'a>, gap: usize) -> Self {
+        Self {
+            first,
+            gap: gap as u32,
+            rounds: Rounds::TWENTY,
+        }
+    }
+
+    /// Closes the gap for the first block, whose counter is in the first lane in both layouts.
+    #[inline(always)]
+    fn close_gap<V: Vector>(self, cpu: V::Cpu, counters: V) -> V {
+        counters.add(V::first_word(cpu, self.gap.wrapping_neg()))
+    }
+}
+
+/// Runs `$body` with `$keystream`, a slice of vectors, bound to at least `$count` of `$blocks`.
+/// That is at most a pass, and the cheapest layout for it is chosen.
+///
+/// It is a macro since each layout has its own type, and a closure might not be inlined.
+macro_rules! with_keystream {
+    ($M:ty, $machine:expr, $blocks:expr, $count:expr, $weave:expr, |$keystream:ident| $body:expr) => {{
+        use $crate::kernel::simd::{Machine, pass, vector::Vector};
+        type Narrow<M> = <M as Machine>::Narrow;
+        type Wide<M> = <M as Machine>::Wide;
+        let (cpu, count, narrow, wide) =
+            ($machine.cpu(), $count, <Narrow<$M>>::ROWS, <Wide<$M>>::ROWS);
+        if count <= narrow {
+            let vectors = pass::rows::<Narrow<$M>, 1>(cpu, $blocks, $weave);
+            let $keystream = vectors.as_flattened();
+            $body
+        } else if count <= 2 * narrow {
+            let vectors = pass::rows::<Narrow<$M>, 2>(cpu, $blocks, $weave);
+            let $keystream = vectors.as_flattened();
+            $body
+        } else if wide > narrow && count <= 2 * wide {
+            let vectors = pass::rows::<Wide<$M>, 2>(cpu, $blocks, $weave);
+            let $keystream = vectors.as_flattened();
+            $body
+        } else if count <= 3 * wide {
+            let vectors = pass::rows::<Wide<$M>, 3>(cpu, $blocks, $weave);
+            let $keystream = vectors.as_flattened();
+            $body
+        } else {
+            let vectors = Words::<$M>::new($machine, $blocks).pass($machine, $weave);
+            let $keystream = &vectors[..];
+            $body
+        }
+    }};
+}
+
+/// `GROUPS` groups in the row layout.
+#[inline(always)]
+pub(crate) fn rows<V: Vector, const GROUPS: usize>(
+    cpu: V::Cpu,
+    blocks: Blocks<'_>,
+    weave: &mut impl Weave,
+) -> [[V; 4]; GROUPS] {
+    let key = blocks.first.key.as_chunks().0;
+    let mut initial = [[
+        V::splat_row(cpu, u128::from_le_bytes(CONSTANTS)),
+        V::splat_row(cpu, u128::from_le_bytes(key[0])),
+        V::splat_row(cpu, u128::from_le_bytes(key[1])),
+        V::splat_row(cpu, blocks.first.skip(blocks.gap as usize).row),
+    ]; GROUPS];
+    for (index, group) in initial.iter_mut().enumerate() {
+        group[3] = group[3].add(V::load(cpu, ROW_COUNTERS[index * V::ROWS..].as_flattened()));
+    }
+    initial[0][3] = blocks.close_gap(cpu, initial[0][3]);
+
+    let mut groups = initial;
+    for _ in 0..blocks.rounds.doubles() {
+        row_stage::<V, 0>(&mut groups);
+        weave.step(0);
+        row_stage::<V, 1>(&mut groups);
+        weave.step(1);
+        row_stage::<V, 2>(&mut groups);
+        weave.step(2);
+        row_stage::<V, 3>(&mut groups);
+        weave.step(3);
+    }
+    for (group, initial) in groups.iter_mut().zip(&initial) {
+        *group = V::order_blocks(add_rows(*group, *initial));
+    }
+    groups
+}
+
+/// After each round, turning three rows lines the diagonals up as columns, or back. Row b stays
+/// put, as it is the last to be ready.
+#[inline(always)]
+fn row_stage<V: Vector, const STAGE: usize>(groups: &mut [[V; 4]]) {
+    for group in groups {
+        let [a, b, c, d] = half_quarter(*group, STAGE % 2 == 1);
+        *group = match STAGE {
+            1 => [a.turn::<3>(), b, c.turn::<1>(), d.turn::<2>()],
+            3 => [a.turn::<1>(), b, c.turn::<3>(), d.turn::<2>()],
+            _ => [a, b, c, d],
+        };
+    }
+}
+
+#[inline(always)]
+fn add_rows<V: Vector>(x: [V; 4], y: [V; 4]) -> [V; 4] {
+    [
+        x[0].add(y[0]),
+        x[1].add(y[1]),
+        x[2].add(y[2]),
+        x[3].add(y[3]),
+    ]
+}
+
+/// Row `i` adds `i` to a counter.
+static ROW_COUNTERS: [[u8; 16]; MAX_LANES] = {
+    let mut rows = [[0; 16]; MAX_LANES];
+    let mut i = 0;
+    while i < MAX_LANES {
+        rows[i][0] = i as u8;
+        i += 1;
+    }
+    rows
+};
+
+/// The block in each lane of the word layout. Transposing sends lane `4·row + group` to that row
+/// of that group, where block `rows·group + row` belongs.
+const fn lane_counters(rows: usize) -> [[u8; 4]; MAX_LANES] {
+    let mut lanes = [[0; 4]; MAX_LANES];
+    let mut lane = 0;
+    while lane < 4 * rows {
+        lanes[lane][0] = (rows * (lane % 4) + lane / 4) as u8;
+        lane += 1;
+    }
+    lanes
+}
+
+/// The input of a pass in the word layout.
+pub(crate) struct Words<M: Machine> {
+    initial: [M::Wide; 16],
+    rounds: Rounds,
+}
+
+impl<M: Machine> Words<M> {
+    #[inline(always)]
+    pub fn new(machine: M, blocks: Blocks<'_>) -> Self {
+        let cpu = machine.cpu();
+        let (constants, key) = (CONSTANTS.as_chunks().0, blocks.first.key.as_chunks().0);
+        let row = blocks.first.skip(blocks.gap as usize).row;
+        let mut initial = [M::Wide::splat(cpu, 0); 16];
+        for i in 0..4 {
+            initial[i] = M::Wide::splat(cpu, u32::from_le_bytes(constants[i]));
+            initial[4 + i] = M::Wide::splat(cpu, u32::from_le_bytes(key[i]));
+            initial[8 + i] = M::Wide::splat(cpu, u32::from_le_bytes(key[4 + i]));
+            initial[12 + i] = M::Wide::splat(cpu, (row >> (32 * i)) as u32);
+        }
+        let lanes = M::Wide::load(cpu, const { &lane_counters(M::Wide::ROWS) }.as_flattened());
+        initial[12] = blocks.close_gap(cpu, initial[12].add(lanes));
+        Self {
+            initial,
+            rounds: blocks.rounds,
+        }
+    }
+
+    /// Unrelated ChaCha20 blocks: block `i` has `keys[i]`, and `rows[i]` for its last row.
+    #[inline(always)]
+    pub fn gather(machine: M, keys: &[&[u8; 32]; MAX_LANES], rows: &[[u8; 16]; MAX_LANES]) -> Self {
+        let cpu = machine.cpu();
+        let mut initial = [M::Wide::splat_row(cpu, u128::from_le_bytes(CONSTANTS)); 16];
+        for group in 0..4 {
+            let first = group * M::Wide::ROWS;
+            for half in 0..2 {
+                let mut halves = [&CONSTANTS; 4];
+                for row in 0..M::Wide::ROWS {
+                    halves[row] = &keys[first + row].as_chunks().0[half];
+                }
+                initial[4 + 4 * half + group] = M::Wide::gather_rows(cpu, halves);
+            }
+            initial[12 + group] = M::Wide::load(cpu, rows[first..].as_flattened());
+        }
+        for four in initial.as_chunks_mut().0 {
+            *four = M::Wide::transpose_words(*four);
+        }
+        Self {
+            initial,
+            rounds: Rounds::TWENTY,
+        }
+    }
+
+    /// Moves on to the next pass's blocks.
+    #[inline(always)]
+    pub fn advance(&mut self, machine: M) {
+        self.initial[12] =
+            self.initial[12].add(M::Wide::splat(machine.cpu(), M::Wide::LANES as u32));
+    }
+
+    #[inline(always)]
+    pub fn pass(&self, machine: M, weave: &mut impl Weave) -> [M::Wide; 16] {
+        let mut x = self.initial;
+        for _ in 0..self.rounds.doubles() {
+            double_round(machine, &mut x, weave);
+        }
+        self.finish(x, weave)
+    }
+
+    /// The same, for use in a loop. With the first double round peeled off, the compiler hoists
+    /// the part of it that doesn't depend on the counter.
+    #[inline(always)]
+    pub fn repeated_pass(&self, machine: M, weave: &mut impl Weave) -> [M::Wide; 16] {
+        let mut x = self.initial;
+        double_round(machine, &mut x, weave);
+        for _ in 1..self.rounds.doubles() {
+            double_round(machine, &mut x, weave);
+        }
+        self.finish(x, weave)
+    }
+
+    #[inline(always)]
+    fn finish(&self, mut x: [M::Wide; 16], weave: &mut impl Weave) -> [M::Wide; 16] {
+        weave.step(AFTER_ROUNDS);
+        weave.step(AFTER_ROUNDS);
+        for (four, initial) in x
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(self.initial.as_chunks().0)
+        {
+            *four = M::Wide::transpose_words(add_rows(*four, *initial));
+        }
+        let mut keystream = x;
+        for (g, group) in keystream.as_chunks_mut().0.iter_mut().enumerate() {
+            *group = M::Wide::order_blocks([x[g], x[4 + g], x[8 + g], x[12 + g]]);
+        }
+        keystream
+    }
+}
+
+#[inline(always)]
+fn double_round<M: Machine>(machine: M, x: &mut [M::Wide; 16], weave: &mut impl Weave) {
+    machine.stage::<0>(x);
+    weave.step(0);
+    machine.stage::<1>(x);
+    weave.step(1);
+    machine.stage::<2>(x);
+    weave.step(2);
+    machine.stage::<3>(x);
+    weave.step(3);
+}
