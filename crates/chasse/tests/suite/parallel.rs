@@ -1,7 +1,7 @@
 //! One message on several threads gives the standard ciphertext and tag.
 
-use crate::promises::failed_open::assert_rejected;
 use crate::support::case::Case;
+use crate::support::forgery::assert_rejected;
 use crate::support::form::Form;
 use crate::support::sweep::{THINNING, thin};
 use crate::support::{assert_same, flip_bit, for_each_nonce_len};

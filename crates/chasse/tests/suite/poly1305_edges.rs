@@ -1,11 +1,11 @@
 //! Carries that random input never reaches: extreme keys and blocks, and messages solved so that
 //! the accumulator lands on a chosen value.
 
+use crate::poly1305;
 use crate::reference::{self, P};
 use crate::support::case::Case;
 use crate::support::sweep::{pairs, thin};
-use crate::support::{for_each_nonce_len, hex_array, random_array, random_bytes};
-use crate::{batch, poly1305};
+use crate::support::{for_each_nonce_len, hex_array, random_array, random_bytes, slots};
 use fastrand::Rng;
 use num_bigint::BigUint;
 use std::ops::Range;
@@ -182,7 +182,7 @@ fn solved_ciphertexts<const N: usize>() {
         case.check();
         cases.push(case);
     }
-    cases.chunks(32).for_each(batch::check_genuine);
+    cases.chunks(32).for_each(slots::check_genuine);
 }
 
 fn extreme_ciphertexts<const N: usize>() {
@@ -193,7 +193,7 @@ fn extreme_ciphertexts<const N: usize>() {
             Case::<N>::from_ciphertext(random_array(rng), random_array(rng), &aad, &text)
         });
         cases[0].check();
-        batch::check_genuine(&[cases.clone(), cases].concat());
+        slots::check_genuine(&[cases.clone(), cases].concat());
     }
 }
 

@@ -2,7 +2,8 @@
 //! the reference as well as the library.
 
 use crate::support::case::Case;
-use crate::{poly1305, reference, streams};
+use crate::support::stream;
+use crate::{poly1305, reference};
 use chasse::Backend;
 use chasse::hazmat::hchacha20;
 use chasse::quic::HeaderKey;
@@ -54,7 +55,7 @@ fn check_stream<const N: usize>(vector: &Vector) {
         reference::keystream(rounds, &key, &nonce, start, keystream.len()),
         keystream
     );
-    streams::check_all_rounds(&key, &nonce, start, keystream.len());
+    stream::check_all_rounds(&key, &nonce, start, keystream.len());
 }
 
 fn check_aead<const N: usize>(vector: &Vector) {
@@ -120,7 +121,7 @@ fn derived_keys() {
             vector.array("poly1305_key"),
         );
         assert_eq!(reference::one_time_key(&key, &nonce), expected);
-        streams::check::<20, 12>(&key, &nonce, 0, &expected);
+        stream::check::<20, 12>(&key, &nonce, 0, &expected);
     }
     for vector in load("hchacha20", 1) {
         let (key, input, expected) = (

@@ -2,7 +2,8 @@
 
 use crate::support::case::Case;
 use crate::support::hex_array;
-use crate::{poly1305, reference, streams};
+use crate::support::stream;
+use crate::{poly1305, reference};
 
 const SUNSCREEN: &[u8] = b"Ladies and Gentlemen of the class of '99: \
     If I could offer you only one tip for the future, sunscreen would be it.";
@@ -44,7 +45,7 @@ fn rfc_8439_block() {
          d2826446079faa0914c2d705d98b02a2b5129cd1de164eb9cbd083e8a2503c4e",
     );
     assert_eq!(reference::keystream(20, &key, &nonce, 64, 64), block);
-    streams::check::<20, 12>(&key, &nonce, 64, &block);
+    stream::check::<20, 12>(&key, &nonce, 64, &block);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! The last block is usable, and a request past it is refused before any byte is written.
 
+use crate::reference;
 use crate::support::sweep::{PATH_LENGTHS, pairs, thin};
-use crate::support::{assert_same, for_each_nonce_len};
-use crate::{reference, streams};
+use crate::support::{assert_same, for_each_nonce_len, stream};
 use chasse::hazmat::{ChaCha, ChaCha20};
 use chasse::{Backend, ChaCha20Poly1305, Error};
 
@@ -31,7 +31,7 @@ fn block_ffffffff_is_usable_and_the_next_is_not() {
 
 fn a_stream_reaches_its_very_end<const N: usize>() {
     for len in thin((0..=130).chain((131..2200).step_by(31))) {
-        streams::check_all_rounds(&[1; 32], &[0xff; N], stream_len(N) - len as u128, len);
+        stream::check_all_rounds(&[1; 32], &[0xff; N], stream_len(N) - len as u128, len);
     }
 }
 

@@ -1,65 +1,17 @@
 //! A failed open shows no plaintext and loses nothing.
 
 use crate::support::case::Case;
+use crate::support::for_each_nonce_len;
+use crate::support::forgery::{assert_rejected, bound_bits, forge};
 use crate::support::form::Form;
 use crate::support::sweep::{self, PATH_LENGTHS, thin};
-use crate::support::{assert_same, flip_bit, for_each_nonce_len};
-use chasse::{Backend, Error};
+use chasse::Backend;
 use fastrand::Rng;
 
 for_each_nonce_len!(at_every_length, for_every_changed_bit, for_moved_boundaries);
 
-pub fn assert_rejected<const N: usize>(
-    forged: &Case<N>,
-    backend: Backend,
-    forms: impl IntoIterator<Item = Form>,
-) {
-    let cipher = forged.cipher(backend);
-    let zeros = vec![0; forged.ciphertext.len()];
-    let mut output = zeros.clone();
-    for form in forms {
-        let context = format_args!("{backend} {form:?}, {forged}");
-        let verdict = form.open(
-            forged.call(&cipher, &forged.ciphertext, &mut output),
-            &forged.tag,
-        );
-        assert_eq!(verdict, Err(Error::Authentication), "{context}");
-        match form {
-            // The first has no output. The others release it unverified, hence `hazmat`.
-            Form::Allocating | Form::IncrementalInPlace | Form::IncrementalInto => {}
-            _ if form.is_in_place() => assert_same(&output, &forged.ciphertext, context),
-            _ => assert_same(&output, &zeros, context),
-        }
-    }
-}
-
 fn assert_rejected_everywhere<const N: usize>(forged: &Case<N>) {
     Backend::available().for_each(|backend| assert_rejected(forged, backend, Form::all()));
-}
-
-/// Flips one bit of everything that the tag binds, counted as one string.
-fn forge<const N: usize>(case: &Case<N>, mut bit: usize) -> Case<N> {
-    let mut forged = case.clone();
-    let Case {
-        key,
-        nonce,
-        aad,
-        ciphertext,
-        tag,
-        ..
-    } = &mut forged;
-    for part in [&mut tag[..], key, nonce, aad, ciphertext] {
-        if bit < 8 * part.len() {
-            flip_bit(part, bit);
-            break;
-        }
-        bit -= 8 * part.len();
-    }
-    forged
-}
-
-fn bound_bits<const N: usize>(case: &Case<N>) -> usize {
-    8 * (16 + 32 + N + case.aad.len() + case.ciphertext.len())
 }
 
 fn at_every_length<const N: usize>() {

@@ -3,7 +3,7 @@
 
 mod counter_limits;
 mod debug_output;
-pub mod failed_open;
+mod failed_open;
 mod guard_pages;
 mod no_allocation;
 mod wiping;

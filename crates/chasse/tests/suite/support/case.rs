@@ -1,7 +1,7 @@
 //! One AEAD message with the bytes that the reference expects for it.
 
+use super::bytes::{assert_same, random_array, random_bytes};
 use super::form::{Call, Form};
-use super::{assert_same, random_array, random_bytes};
 use crate::reference;
 use chasse::{Aead, Backend};
 use fastrand::Rng;
