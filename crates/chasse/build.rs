@@ -6,11 +6,17 @@ fn main() {
     let cfg = |name: &str| env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
     let has = |feature: &str| cfg("FEATURE").split(',').any(|enabled| enabled == feature);
 
-    // Soft-float targets lack SSE2, and must not touch vector registers.
+    // Soft-float targets lack SSE2 or NEON, and must not touch vector registers.
     let x86 = matches!(&*cfg("ARCH"), "x86" | "x86_64") && has("sse2");
+    let little_endian = cfg("ENDIAN") == "little";
+    let aarch64 = cfg("ARCH") == "aarch64" && has("neon") && little_endian;
 
     println!("cargo::rerun-if-changed=build.rs");
-    for (name, enabled) in [("x86_backends", x86), ("vector_kernels", x86)] {
+    for (name, enabled) in [
+        ("x86_backends", x86),
+        ("aarch64_backend", aarch64),
+        ("vector_kernels", x86 || aarch64),
+    ] {
         println!("cargo::rustc-check-cfg=cfg({name})");
         if enabled {
             println!("cargo::rustc-cfg={name}");

@@ -12,6 +12,8 @@ mod avx2;
 #[cfg(all(x86_backends, target_arch = "x86_64"))]
 mod avx512;
 mod dispatch;
+#[cfg(aarch64_backend)]
+mod neon;
 mod portable;
 #[cfg(x86_backends)]
 mod sse2;
@@ -35,6 +37,8 @@ const REGISTRY: &[&Kernels] = &[
     &sse2::ssse3::KERNELS,
     #[cfg(x86_backends)]
     &sse2::KERNELS,
+    #[cfg(aarch64_backend)]
+    &neon::KERNELS,
     &portable::KERNELS,
 ];
 

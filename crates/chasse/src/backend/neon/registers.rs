@@ -1,0 +1,158 @@
+//! A vector made of 128-bit registers, one for each row.
+
+use core::arch::aarch64::*;
+use core::array;
+
+use crate::kernel::round::Word;
+use crate::kernel::simd::vector::Vector;
+
+/// Needs no proof: the target requires NEON.
+#[derive(Clone, Copy)]
+pub(super) struct Neon;
+
+#[derive(Clone, Copy)]
+pub(super) struct Registers<const N: usize>([uint32x4_t; N]);
+
+/// Builds a vector from an expression for its row `$i`.
+macro_rules! each_row {
+    (|$i:ident| $row:expr) => {
+        Registers(array::from_fn(|$i| on_registers!($row)))
+    };
+}
+
+/// The byte shuffle that rotates each word left by 8 bits.
+const ROTATE_8: [u8; 16] = [3, 0, 1, 2, 7, 4, 5, 6, 11, 8, 9, 10, 15, 12, 13, 14];
+
+#[inline(always)]
+fn load_row(row: &[u8; 16]) -> uint32x4_t {
+    // SAFETY: the load covers the array exactly, and needs no alignment.
+    unsafe { vreinterpretq_u32_u8(vld1q_u8(row.as_ptr())) }
+}
+
+impl<const N: usize> Registers<N> {
+    #[inline(always)]
+    fn rotate<const LEFT: i32, const RIGHT: i32>(self) -> Self {
+        each_row!(|i| vsliq_n_u32::<LEFT>(vshrq_n_u32::<RIGHT>(self.0[i]), self.0[i]))
+    }
+
+    /// The even words of both in turn, and the odd ones.
+    #[inline(always)]
+    fn transpose_pairs(self, other: Self) -> (Self, Self) {
+        (
+            each_row!(|i| vtrn1q_u32(self.0[i], other.0[i])),
+            each_row!(|i| vtrn2q_u32(self.0[i], other.0[i])),
+        )
+    }
+
+    /// The low halves of both rows, and the high ones.
+    #[inline(always)]
+    fn transpose_halves(self, other: Self) -> (Self, Self) {
+        let halves = |vector: Self, i: usize| on_registers!(vreinterpretq_u64_u32(vector.0[i]));
+        (
+            each_row!(|i| vreinterpretq_u32_u64(vzip1q_u64(halves(self, i), halves(other, i)))),
+            each_row!(|i| vreinterpretq_u32_u64(vzip2q_u64(halves(self, i), halves(other, i)))),
+        )
+    }
+}
+
+impl<const N: usize> Word for Registers<N> {
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        each_row!(|i| vaddq_u32(self.0[i], other.0[i]))
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        each_row!(|i| veorq_u32(self.0[i], other.0[i]))
+    }
+
+    #[inline(always)]
+    fn rotate_16(self) -> Self {
+        each_row!(|i| vreinterpretq_u32_u16(vrev32q_u16(vreinterpretq_u16_u32(self.0[i]))))
+    }
+
+    #[inline(always)]
+    fn rotate_12(self) -> Self {
+        self.rotate::<12, 20>()
+    }
+
+    #[inline(always)]
+    fn rotate_8(self) -> Self {
+        each_row!(|i| vreinterpretq_u32_u8(vqtbl1q_u8(
+            vreinterpretq_u8_u32(self.0[i]),
+            vreinterpretq_u8_u32(load_row(&ROTATE_8))
+        )))
+    }
+
+    #[inline(always)]
+    fn rotate_7(self) -> Self {
+        self.rotate::<7, 25>()
+    }
+}
+
+impl<const N: usize> Vector for Registers<N> {
+    type Cpu = Neon;
+
+    const ROWS: usize = N;
+
+    #[inline(always)]
+    fn splat(_: Neon, word: u32) -> Self {
+        Self([on_registers!(vdupq_n_u32(word)); N])
+    }
+
+    #[inline(always)]
+    fn first_word(cpu: Neon, word: u32) -> Self {
+        let mut vector = Self::splat(cpu, 0);
+        vector.0[0] = on_registers!(vsetq_lane_u32::<0>(word, vector.0[0]));
+        vector
+    }
+
+    #[inline(always)]
+    fn splat_row(_: Neon, row: u128) -> Self {
+        Self([load_row(&row.to_le_bytes()); N])
+    }
+
+    #[inline(always)]
+    fn gather_rows(_: Neon, rows: [&[u8; 16]; 4]) -> Self {
+        Self(array::from_fn(|i| load_row(rows[i])))
+    }
+
+    #[inline(always)]
+    fn load(_: Neon, bytes: &[u8]) -> Self {
+        let rows = bytes[..Self::BYTES].as_chunks().0;
+        Self(array::from_fn(|i| load_row(&rows[i])))
+    }
+
+    #[inline(always)]
+    fn store(self, bytes: &mut [u8]) {
+        let rows = bytes[..Self::BYTES].as_chunks_mut::<16>().0;
+        for (row, register) in rows.iter_mut().zip(self.0) {
+            // SAFETY: the store covers the array exactly, and needs no alignment.
+            unsafe { vst1q_u8(row.as_mut_ptr(), vreinterpretq_u8_u32(register)) }
+        }
+    }
+
+    #[inline(always)]
+    fn turn<const BY: usize>(self) -> Self {
+        each_row!(|i| match BY {
+            1 => vextq_u32::<1>(self.0[i], self.0[i]),
+            2 => vextq_u32::<2>(self.0[i], self.0[i]),
+            _ => vextq_u32::<3>(self.0[i], self.0[i]),
+        })
+    }
+
+    #[inline(always)]
+    fn transpose_words([a, b, c, d]: [Self; 4]) -> [Self; 4] {
+        let ((ab_even, ab_odd), (cd_even, cd_odd)) = (a.transpose_pairs(b), c.transpose_pairs(d));
+        let (first, third) = ab_even.transpose_halves(cd_even);
+        let (second, fourth) = ab_odd.transpose_halves(cd_odd);
+        [first, second, third, fourth]
+    }
+
+    /// This only renames registers: in memory order, register `at` is row `at % 4` of block `at / 4`.
+    #[inline(always)]
+    fn order_blocks(rows: [Self; 4]) -> [Self; 4] {
+        let register = |at: usize| rows[at % 4].0[at / 4];
+        array::from_fn(|vector| Self(array::from_fn(|i| register(N * vector + i))))
+    }
+}
