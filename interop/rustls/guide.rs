@@ -1,0 +1,5 @@
+//! Runs the Rust in docs/rustls.md as documentation tests.
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rustls.md")]
+struct Guide;
