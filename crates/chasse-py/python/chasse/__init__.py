@@ -1,0 +1,28 @@
+"""Fast ChaCha20-Poly1305, with the API of pyca/cryptography.
+
+Every argument that holds bytes takes any C-contiguous buffer. Calls that cover
+16 KiB or more release the GIL: no other thread may write to their buffers, or
+read their output buffer, until they return.
+"""
+
+from chasse._chasse import (
+    ChaCha20,
+    ChaCha20Poly1305,
+    Poly1305,
+    XChaCha20Poly1305,
+    __version__,
+    backend,
+)
+from chasse._exceptions import AlreadyFinalized, InvalidSignature, InvalidTag
+
+__all__ = [
+    "AlreadyFinalized",
+    "ChaCha20",
+    "ChaCha20Poly1305",
+    "InvalidSignature",
+    "InvalidTag",
+    "Poly1305",
+    "XChaCha20Poly1305",
+    "__version__",
+    "backend",
+]

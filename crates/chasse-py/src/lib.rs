@@ -1,0 +1,33 @@
+//! The extension module `chasse._chasse`. Doc comments on what it exports
+//! become Python docstrings.
+
+mod aead;
+mod batch;
+#[allow(unsafe_code)]
+mod buffer;
+mod errors;
+mod gil;
+#[allow(unsafe_code)]
+mod new_bytes;
+mod poly1305;
+mod stream;
+
+#[pyo3::pymodule]
+mod _chasse {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::aead::{ChaCha20Poly1305, XChaCha20Poly1305};
+    #[pymodule_export]
+    use crate::{poly1305::Poly1305, stream::ChaCha20};
+
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+
+    /// The name of the kernels chosen for this CPU, such as "avx2".
+    #[pyfunction]
+    fn backend() -> &'static str {
+        chasse::Backend::detect().name()
+    }
+}

@@ -1,0 +1,96 @@
+"""encrypt_many and decrypt_many, against PyNaCl."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import pytest
+from nacl import bindings as sodium
+
+import chasse
+
+KEY = bytes(range(32))
+CIPHER = chasse.ChaCha20Poly1305(KEY)
+# Both sides of the length at which a message leaves the batch.
+LENGTHS = [0, 1, 64, 2033, 100, 2048, 1420, 2032, 20_000, 2049, 577]
+
+
+def messages(count: int, nonce_len: int = 12) -> tuple[list[bytes], list[bytes]]:
+    nonces = [os.urandom(nonce_len) for _ in range(count)]
+    return nonces, [os.urandom(LENGTHS[index % len(LENGTHS)]) for index in range(count)]
+
+
+@pytest.mark.parametrize("count", [0, 1, 31, 32, 33, 100])
+@pytest.mark.parametrize(
+    ("cipher", "nonce_len", "peer"),
+    [
+        (CIPHER, 12, sodium.crypto_aead_chacha20poly1305_ietf_encrypt),
+        (
+            chasse.XChaCha20Poly1305(KEY),
+            24,
+            sodium.crypto_aead_xchacha20poly1305_ietf_encrypt,
+        ),
+    ],
+)
+def test_batches_agree_with_libsodium(
+    count: int,
+    cipher: chasse.ChaCha20Poly1305,
+    nonce_len: int,
+    peer: Callable[[bytes, bytes | None, bytes, bytes], bytes],
+) -> None:
+    nonces, texts = messages(count, nonce_len)
+    aads = [os.urandom(index) if index % 3 else None for index in range(count)]
+    sealed = [peer(*item, KEY) for item in zip(texts, aads, nonces, strict=True)]
+    assert cipher.encrypt_many(nonces, texts, aads) == sealed
+    assert cipher.decrypt_many(nonces, sealed, aads) == texts
+
+
+@pytest.mark.parametrize(
+    "forge",
+    [
+        lambda sealed: bytes([sealed[0] ^ 1]) + sealed[1:],
+        lambda sealed: sealed[:-1],
+        lambda sealed: sealed[:15],
+        lambda _: b"",
+    ],
+    ids=["flipped", "cut", "shorter than a tag", "empty"],
+)
+def test_a_forged_item_fails_alone(forge: Callable[[bytes], bytes]) -> None:
+    nonces, texts = messages(40)
+    sealed = CIPHER.encrypt_many(nonces, texts)
+    for index in range(len(sealed)):
+        received = [*sealed[:index], forge(sealed[index]), *sealed[index + 1 :]]
+        expected = [*texts[:index], None, *texts[index + 1 :]]
+        assert CIPHER.decrypt_many(nonces, received) == expected
+
+
+def test_any_iterable_of_any_buffer_serves_and_is_unchanged() -> None:
+    nonces, texts = messages(5)
+    sealed = CIPHER.encrypt_many(tuple(nonces), map(memoryview, texts))
+    received = [bytearray(item) for item in sealed]
+    assert CIPHER.decrypt_many(iter(nonces), received) == texts
+    assert [bytes(item) for item in received] == sealed
+
+
+@pytest.mark.parametrize("method", [CIPHER.encrypt_many, CIPHER.decrypt_many])
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        (([bytes(12)], [b"a", b"b"]), ValueError, "nonces has 1 items"),
+        (([bytes(12)], [b"a"], []), ValueError, "associated_data has 0 items"),
+        (([bytes(12), bytes(8)], [b"a", b"b"]), ValueError, r"nonces\[1\]"),
+        (([bytes(12)], ["text"]), TypeError, r"data\[0\]"),
+        (([bytes(12)], [None]), TypeError, r"data\[0\]"),
+        (([bytes(12)], [b"a"], b"header"), TypeError, "one item for each message"),
+        (([], b""), TypeError, "one item for each message"),
+        ((None, []), TypeError, "not iterable"),
+    ],
+)
+def test_mistakes_are_named(
+    method: Callable[..., object],
+    arguments: tuple[Any, ...],
+    error: type[Exception],
+    message: str,
+) -> None:
+    with pytest.raises(error, match=message):
+        method(*arguments)
