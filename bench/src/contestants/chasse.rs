@@ -1,0 +1,75 @@
+//! chasse itself, through its public API.
+
+use chasse::{Aead, Backend, Poly1305, hazmat::ChaCha};
+
+use super::Entry;
+use crate::cipher::{AAD, Algorithm, nonce};
+use crate::driver::{self, Builder};
+use crate::environment::crate_version;
+use crate::results::Role;
+
+/// # Panics
+/// If a suite asks for an algorithm that chasse doesn't have.
+pub fn ours(algorithm: Algorithm, backend: Backend) -> Entry {
+    Entry::chasse(
+        algorithm,
+        builder(algorithm, backend).expect("chasse has the algorithm"),
+    )
+}
+
+pub fn portable(algorithm: Algorithm) -> Option<Entry> {
+    Some(Entry::chasse(
+        algorithm,
+        builder(algorithm, Backend::portable())?,
+    ))
+}
+
+impl Entry {
+    /// An entry for some way of calling chasse.
+    pub fn chasse(algorithm: Algorithm, build: Builder) -> Self {
+        let offer = Ok((crate_version("chasse"), build));
+        Self {
+            name: "chasse".into(),
+            library: "chasse",
+            algorithm,
+            role: Role::Ours,
+            offer,
+        }
+    }
+}
+
+fn builder(algorithm: Algorithm, backend: Backend) -> Option<Builder> {
+    Some(match algorithm {
+        Algorithm::ChaCha20Poly1305 => aead::<12>(backend),
+        Algorithm::XChaCha20Poly1305 => aead::<24>(backend),
+        Algorithm::ChaCha20 => stream::<12>(backend),
+        Algorithm::XChaCha20 => stream::<24>(backend),
+        // The one-shot call is the fastest, but takes no back end.
+        Algorithm::Poly1305 if backend == Backend::detect() => driver::mac(Poly1305::mac),
+        Algorithm::Poly1305 => driver::mac(move |key, text| {
+            let mut mac = Poly1305::with_backend(key, backend);
+            mac.update(text);
+            mac.finish()
+        }),
+        _ => return None,
+    })
+}
+
+fn aead<const NONCE_LEN: usize>(backend: Backend) -> Builder {
+    driver::aead(
+        move |key| Aead::<NONCE_LEN>::with_backend(key, backend),
+        |cipher, number, text| {
+            cipher
+                .seal_in_place(&nonce(number), AAD, text)
+                .expect("the text fits")
+        },
+        |cipher, number, text, tag| cipher.open_in_place(&nonce(number), AAD, text, tag).is_ok(),
+    )
+}
+
+fn stream<const NONCE_LEN: usize>(backend: Backend) -> Builder {
+    driver::stream(move |key, number, text| {
+        let mut stream = ChaCha::<20, NONCE_LEN>::with_backend(key, &nonce(number), backend);
+        stream.apply_keystream(text).expect("the text fits");
+    })
+}
