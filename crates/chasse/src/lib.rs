@@ -96,3 +96,7 @@ pub mod hazmat {
         XChaCha8, XChaCha12, XChaCha20, hchacha20,
     };
 }
+
+#[cfg(all(doctest, feature = "alloc", feature = "getrandom"))]
+#[doc = include_str!("../README.md")]
+struct Readme;

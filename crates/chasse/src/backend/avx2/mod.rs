@@ -1,7 +1,9 @@
 //! AVX2 and BMI2: eight blocks a pass, with scalar Poly1305 woven in.
 
+#[macro_use]
 pub(super) mod mulx;
 pub(super) mod poly1305;
+mod rounds;
 pub(super) mod ymm;
 
 use ymm::{HasAvx2, Ymm};
@@ -10,6 +12,7 @@ use super::Backend;
 use crate::kernel::mac::{MacBlock, MacKey, Sum};
 use crate::kernel::simd::Machine;
 use crate::kernel::simd::hasher::Scalar;
+use crate::kernel::simd::pass::Weave;
 
 cpufeatures::new!(cpu, "avx2", "bmi2");
 
@@ -53,6 +56,11 @@ impl Machine for Avx2 {
     #[inline(always)]
     fn backend(self) -> Backend {
         Backend(&KERNELS)
+    }
+
+    #[inline(always)]
+    fn later_rounds(self, words: &mut [Ymm<Self>; 16], doubles: u32, weave: &mut impl Weave) {
+        rounds::later_rounds(words, doubles, weave);
     }
 
     #[inline(always)]

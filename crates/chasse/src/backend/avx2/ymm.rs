@@ -22,7 +22,8 @@ pub(in crate::backend) unsafe trait HasAvx2: Copy {
 pub(in crate::backend) struct Ymm<C>(pub(super) __m256i, PhantomData<C>);
 
 /// The shuffle masks that rotate each word left by 16 bits and by 8.
-#[repr(align(32))]
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
 pub(super) struct Rotations([[u32; 8]; 2]);
 
 pub(super) static ROTATIONS: Rotations = {
@@ -52,6 +53,14 @@ fn rotate_bytes<const MASK: usize>(x: __m256i) -> __m256i {
         );
     }
     rotated
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn pinned(mut x: __m256i) -> __m256i {
+    // SAFETY: there is no instruction.
+    unsafe { asm!("/* {} */", inout(ymm_reg) x, options(nomem, nostack, preserves_flags)) };
+    x
 }
 
 impl<C: HasAvx2> Ymm<C> {
@@ -178,6 +187,11 @@ impl<C: HasAvx2> Vector for Ymm<C> {
             Self::new(_mm256_permute2x128_si256::<0x31>(a.0, b.0)),
             Self::new(_mm256_permute2x128_si256::<0x31>(c.0, d.0)),
         ])
+    }
+
+    #[inline(always)]
+    fn pinned(self) -> Self {
+        Self::new(on_registers!(pinned(self.0)))
     }
 
     #[inline(always)]

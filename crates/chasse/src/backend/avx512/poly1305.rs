@@ -80,9 +80,14 @@ impl Hasher<Ifma> for EightLanes {
     }
 
     #[inline(always)]
-    fn step(&mut self, slot: usize, _: &MacKey, pending: &mut Pending<'_>) {
-        if slot == 3 {
-            self.absorb_sixteen(pending);
+    fn step(&mut self, _: usize, _: &MacKey, _: &mut Pending<'_>) {}
+
+    #[inline(always)]
+    fn before_rounds(&mut self, pending: &mut Pending<'_>) {
+        for _ in 0..4 {
+            if !self.absorb_sixteen(pending) {
+                break;
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! The 512-bit vector.
 
+use core::arch::asm;
 use core::arch::x86_64::*;
 
 use super::ifma::Ifma;
@@ -21,6 +22,14 @@ impl Zmm {
     fn rotate<const BITS: i32>(self) -> Self {
         Self(on_registers!(_mm512_rol_epi32::<BITS>(self.0)))
     }
+}
+
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn pinned(mut x: __m512i) -> __m512i {
+    // SAFETY: there is no instruction.
+    unsafe { asm!("/* {} */", inout(zmm_reg) x, options(nomem, nostack, preserves_flags)) };
+    x
 }
 
 impl Word for Zmm {
@@ -137,6 +146,11 @@ impl Vector for Zmm {
                 Self(_mm512_shuffle_i32x4::<0xdd>(ab_high, cd_high)),
             ]
         })
+    }
+
+    #[inline(always)]
+    fn pinned(self) -> Self {
+        Self(on_registers!(pinned(self.0)))
     }
 
     #[inline(always)]

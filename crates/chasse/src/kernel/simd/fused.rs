@@ -49,7 +49,7 @@ pub(crate) fn encrypt<M: Machine>(
                 key,
                 pending: blocks_of(&text.output()[..encrypted]),
             };
-            let keystream = words.repeated_pass(machine, &mut woven);
+            let keystream = words.pass(machine, &mut woven);
             let hashed = whole(encrypted) - size_of_val(woven.pending.as_slice());
             hasher = woven.hasher;
             vector::xor(
@@ -68,6 +68,7 @@ pub(crate) fn encrypt<M: Machine>(
     if encrypted < text.len() {
         let blocks = Blocks::starting_at(input, Rounds::TWENTY);
         let (done, rest) = text.reborrow().split_at(encrypted);
+        hasher.set_behind(true);
         let mut woven = Woven::<M> {
             hasher,
             key,
@@ -122,12 +123,13 @@ pub(crate) fn decrypt<M: Machine>(
         let mut words = Words::new(machine, Blocks::starting_at(input, Rounds::TWENTY));
         while passes_end - decrypted >= M::Wide::PASS_LEN {
             let chunk = decrypted..decrypted + M::Wide::PASS_LEN;
+            hasher.set_behind(hash_end - hashed > end - decrypted);
             let mut woven = Woven::<M> {
                 hasher,
                 key,
                 pending: blocks_of(&text.input()[hashed..hash_end]),
             };
-            let keystream = words.repeated_pass(machine, &mut woven);
+            let keystream = words.pass(machine, &mut woven);
             while hash_end - size_of_val(woven.pending.as_slice()) < chunk.end {
                 woven.hasher.catch_up(key, &mut woven.pending);
             }
@@ -138,6 +140,7 @@ pub(crate) fn decrypt<M: Machine>(
         }
     }
 
+    hasher.set_behind(true);
     let mut woven = Woven::<M> {
         hasher,
         key,

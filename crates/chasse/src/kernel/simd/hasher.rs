@@ -3,7 +3,7 @@
 use core::slice;
 
 use super::Machine;
-use super::pass::Weave;
+use super::pass::{ScalarStep, Weave};
 use super::vector::Vector;
 use crate::kernel::bytes;
 use crate::kernel::mac::{MacBlock, MacKey, Sum, lengths_block, tag};
@@ -21,6 +21,26 @@ pub(crate) trait Hasher<M>: Sized {
     /// Absorbs what suits this slot of a pass, if that much is pending. A whole pass's slots must
     /// be enough for a pass's worth of text.
     fn step(&mut self, slot: usize, key: &MacKey, pending: &mut Pending<'_>);
+
+    /// See [`Weave::before_rounds`].
+    #[inline(always)]
+    fn before_rounds(&mut self, _: &mut Pending<'_>) {}
+
+    /// See [`Weave::step_or_defer`].
+    #[inline(always)]
+    fn step_or_defer<'a, 'p: 'a>(
+        &'a mut self,
+        slot: usize,
+        key: &'a MacKey,
+        pending: &mut Pending<'p>,
+    ) -> Option<ScalarStep<'a>> {
+        self.step(slot, key, pending);
+        None
+    }
+
+    /// Says whether more is pending than the remaining passes would absorb at the usual pace.
+    #[inline(always)]
+    fn set_behind(&mut self, _: bool) {}
 
     /// Absorbs the least that it can, which must be pending.
     fn catch_up(&mut self, key: &MacKey, pending: &mut Pending<'_>);
@@ -41,23 +61,23 @@ impl<M: Machine> Weave for Woven<'_, M> {
     fn step(&mut self, slot: usize) {
         self.hasher.step(slot, self.key, &mut self.pending);
     }
+
+    #[inline(always)]
+    fn before_rounds(&mut self) {
+        self.hasher.before_rounds(&mut self.pending);
+    }
+
+    #[inline(always)]
+    fn step_or_defer(&mut self, slot: usize) -> Option<ScalarStep<'_>> {
+        self.hasher.step_or_defer(slot, self.key, &mut self.pending)
+    }
 }
 
 /// One block at a time, on the integer multiplier.
 pub(crate) struct Scalar<M> {
     machine: M,
     sum: Sum,
-}
-
-/// Whether a scalar step belongs in this slot. A pass has 32 of them for 8 lanes or more, and 20
-/// for 4 lanes, where its text is 16 blocks.
-#[inline(always)]
-pub(crate) const fn is_scalar_slot<M: Machine>(slot: usize) -> bool {
-    if M::Wide::LANES == 4 {
-        slot == 0 || slot == 2
-    } else {
-        slot != 3
-    }
+    is_behind: bool,
 }
 
 impl<M: Machine> Hasher<M> for Scalar<M> {
@@ -65,14 +85,48 @@ impl<M: Machine> Hasher<M> for Scalar<M> {
 
     #[inline(always)]
     fn start(machine: M, sum: Sum, _: &MacKey, _: &mut Pending<'_>) -> Self {
-        Self { machine, sum }
+        Self {
+            machine,
+            sum,
+            is_behind: false,
+        }
     }
 
     #[inline(always)]
     fn step(&mut self, slot: usize, key: &MacKey, pending: &mut Pending<'_>) {
-        if is_scalar_slot::<M>(slot) {
-            self.catch_up(key, pending);
+        let machine = self.machine;
+        if let Some(step) = self.step_or_defer(slot, key, pending) {
+            step.run(machine);
         }
+    }
+
+    /// With 4 lanes a pass has 16 blocks of text and 20 steps. With 8 it has 32 of each, evenly
+    /// spread, or 42 steps when behind.
+    #[inline(always)]
+    fn step_or_defer<'a, 'p: 'a>(
+        &'a mut self,
+        slot: usize,
+        key: &'a MacKey,
+        pending: &mut Pending<'p>,
+    ) -> Option<ScalarStep<'a>> {
+        let is_used = if M::Wide::LANES == 4 {
+            slot == 0 || slot == 2
+        } else {
+            slot != 3 || self.is_behind
+        };
+        if !is_used {
+            return None;
+        }
+        Some(ScalarStep {
+            sum: &mut self.sum,
+            key,
+            block: pending.next()?,
+        })
+    }
+
+    #[inline(always)]
+    fn set_behind(&mut self, is_behind: bool) {
+        self.is_behind = is_behind;
     }
 
     #[inline(always)]

@@ -15,6 +15,7 @@ pub(crate) mod stream;
 pub(crate) mod vector;
 
 use hasher::Hasher;
+use pass::Weave;
 use vector::Vector;
 
 use super::mac::{self, MacBlock, MacKey, Sum};
@@ -49,6 +50,12 @@ pub(crate) trait Machine: Copy {
     #[inline(always)]
     fn stage<const STAGE: usize>(self, words: &mut [Self::Wide; 16]) {
         round::stage::<_, STAGE>(words);
+    }
+
+    /// [`pass::later_rounds`], unless the back end has a faster one.
+    #[inline(always)]
+    fn later_rounds(self, words: &mut [Self::Wide; 16], doubles: u32, weave: &mut impl Weave) {
+        pass::later_rounds(self, words, doubles, weave);
     }
 
     /// [`mac::step`] on a whole block, unless the back end has a faster one.

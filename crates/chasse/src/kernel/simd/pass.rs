@@ -10,6 +10,7 @@
 
 use super::Machine;
 use super::vector::{MAX_LANES, Vector};
+use crate::kernel::mac::{MacBlock, MacKey, Sum};
 use crate::kernel::round::{Word, half_quarter};
 use crate::kernel::{CONSTANTS, Input, Rounds};
 
@@ -17,6 +18,32 @@ use crate::kernel::{CONSTANTS, Input, Rounds};
 pub(crate) trait Weave {
     /// Called for slots 0 to 3 in each double round, and then twice for slot [`AFTER_ROUNDS`].
     fn step(&mut self, slot: usize);
+
+    /// Called first in the word layout, while the vector registers are still free.
+    #[inline(always)]
+    fn before_rounds(&mut self) {}
+
+    /// As `step`, but may leave a scalar step to the caller, who can then interleave it finely.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    #[inline(always)]
+    fn step_or_defer(&mut self, slot: usize) -> Option<ScalarStep<'_>> {
+        self.step(slot);
+        None
+    }
+}
+
+/// A block that is to be absorbed into a sum.
+pub(crate) struct ScalarStep<'a> {
+    pub sum: &'a mut Sum,
+    pub key: &'a MacKey,
+    pub block: &'a MacBlock,
+}
+
+impl ScalarStep<'_> {
+    #[inline(always)]
+    pub fn run(self, machine: impl Machine) {
+        *self.sum = machine.mac_step(*self.sum, self.key, self.block);
+    }
 }
 
 pub(crate) const AFTER_ROUNDS: usize = 4;
@@ -141,6 +168,7 @@ pub(crate) fn rows<V: Vector, const GROUPS: usize>(
 fn row_stage<V: Vector, const STAGE: usize>(groups: &mut [[V; 4]]) {
     for group in groups {
         let [a, b, c, d] = half_quarter(*group, STAGE % 2 == 1);
+        let b = b.pinned();
         *group = match STAGE {
             1 => [a.turn::<3>(), b, c.turn::<1>(), d.turn::<2>()],
             3 => [a.turn::<1>(), b, c.turn::<3>(), d.turn::<2>()],
@@ -241,29 +269,17 @@ impl<M: Machine> Words<M> {
             self.initial[12].add(M::Wide::splat(machine.cpu(), M::Wide::LANES as u32));
     }
 
+    /// The first round stands apart so that, in a loop, the compiler hoists the three quarters of
+    /// it that don't depend on the counter.
     #[inline(always)]
     pub fn pass(&self, machine: M, weave: &mut impl Weave) -> [M::Wide; 16] {
+        weave.before_rounds();
         let mut x = self.initial;
-        for _ in 0..self.rounds.doubles() {
-            double_round(machine, &mut x, weave);
-        }
-        self.finish(x, weave)
-    }
-
-    /// The same, for use in a loop. With the first double round peeled off, the compiler hoists
-    /// the part of it that doesn't depend on the counter.
-    #[inline(always)]
-    pub fn repeated_pass(&self, machine: M, weave: &mut impl Weave) -> [M::Wide; 16] {
-        let mut x = self.initial;
-        double_round(machine, &mut x, weave);
-        for _ in 1..self.rounds.doubles() {
-            double_round(machine, &mut x, weave);
-        }
-        self.finish(x, weave)
-    }
-
-    #[inline(always)]
-    fn finish(&self, mut x: [M::Wide; 16], weave: &mut impl Weave) -> [M::Wide; 16] {
+        machine.stage::<0>(&mut x);
+        weave.step(0);
+        machine.stage::<1>(&mut x);
+        weave.step(1);
+        machine.later_rounds(&mut x, self.rounds.doubles(), weave);
         weave.step(AFTER_ROUNDS);
         weave.step(AFTER_ROUNDS);
         for (four, initial) in x
@@ -282,14 +298,34 @@ impl<M: Machine> Words<M> {
     }
 }
 
+/// `doubles` double rounds, less the first column round.
 #[inline(always)]
-fn double_round<M: Machine>(machine: M, x: &mut [M::Wide; 16], weave: &mut impl Weave) {
-    machine.stage::<0>(x);
-    weave.step(0);
-    machine.stage::<1>(x);
-    weave.step(1);
-    machine.stage::<2>(x);
-    weave.step(2);
-    machine.stage::<3>(x);
-    weave.step(3);
+pub(crate) fn later_rounds<M: Machine>(
+    machine: M,
+    x: &mut [M::Wide; 16],
+    doubles: u32,
+    weave: &mut impl Weave,
+) {
+    pinned_stage::<M, 2>(machine, x, weave);
+    pinned_stage::<M, 3>(machine, x, weave);
+    for _ in 1..doubles {
+        pinned_stage::<M, 0>(machine, x, weave);
+        pinned_stage::<M, 1>(machine, x, weave);
+        pinned_stage::<M, 2>(machine, x, weave);
+        pinned_stage::<M, 3>(machine, x, weave);
+    }
+}
+
+/// A stage ends with words 4 to 7, so pinning those pins all of it.
+#[inline(always)]
+fn pinned_stage<M: Machine, const STAGE: usize>(
+    machine: M,
+    x: &mut [M::Wide; 16],
+    weave: &mut impl Weave,
+) {
+    machine.stage::<STAGE>(x);
+    for word in &mut x[4..8] {
+        *word = word.pinned();
+    }
+    weave.step(STAGE);
 }

@@ -28,7 +28,7 @@ pub(crate) fn xor_keystream<M: Machine>(
         while text.len() >= M::Wide::PASS_LEN {
             let chunk;
             (chunk, text) = text.split_at(M::Wide::PASS_LEN);
-            vector::xor(cpu, chunk, &words.repeated_pass(machine, &mut ()));
+            vector::xor(cpu, chunk, &words.pass(machine, &mut ()));
             words.advance(machine);
         }
     }

@@ -46,6 +46,13 @@ pub(crate) trait Vector: Word {
     /// From vectors whose row `i` belongs to block `i`, to the blocks in memory order.
     fn order_blocks(rows: [Self; 4]) -> [Self; 4];
 
+    /// The same vector, which must be computed by now. Otherwise the compiler may gather a double
+    /// round's stages in one place and its woven steps in another.
+    #[inline(always)]
+    fn pinned(self) -> Self {
+        self
+    }
+
     /// Writes `text`'s input XOR this vector to its output. `text` is shorter than a vector.
     #[inline(always)]
     fn xor_partial(self, text: Text<'_>) {
