@@ -1,0 +1,151 @@
+//! The lines that `install` adds to a configuration. It changes none that are there.
+//!
+//! Each has the form `section::name = value`, which leaves the open section as it is, and ends
+//! in a marker by which `uninstall` finds it. OpenSSL runs a module once for each suffix of its
+//! name, so `providers.chasse` works beside the operator's own `providers`.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use chasse_libcrypto::Config;
+
+pub const PROVIDER_SECTION: &[u8] = b"chasse_provider";
+const MARKER: &[u8] = b"# added by chasse-openssl";
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// `text`, which parses as `config`, with the provider at `module` preferred.
+pub fn add(text: &[u8], config: &Config, module: &Path) -> Result<Vec<u8>> {
+    // The preference comes first, so that any policy which the operator writes later overrides it.
+    let mut head = vec![
+        "# `chasse-openssl uninstall` removes the marked lines here and at the end.".to_owned(),
+    ];
+    // The provider comes last, so that a failure to load it cannot keep a policy from being applied.
+    let mut tail = vec!["# The chasse provider of ChaCha20-Poly1305.".to_owned()];
+
+    let init = match config.get(b"default", "openssl_conf") {
+        Some(section) => plain_name(&section)?,
+        None => {
+            head.push("default::openssl_conf = chasse_init".into());
+            "chasse_init".into()
+        }
+    };
+    head.push(format!("{init}::alg_section.chasse = chasse_algorithms"));
+    head.push("chasse_algorithms::default_properties = ?provider=chasse".into());
+    if let Some(section) = section_with_properties(config, &init)? {
+        // The operator's query replaces ours, so it is extended. By reference, to follow later
+        // edits; the first line, which selects nothing, keeps the reference valid if it is deleted.
+        let name = format!("{section}::default_properties");
+        head.push(format!("{name} = -unset"));
+        tail.push(format!("{name} = ${{{name}}},?provider=chasse"));
+    }
+
+    tail.extend([
+        format!("{init}::providers.chasse = chasse_providers"),
+        // Activating any provider ends the automatic loading of the default one.
+        "chasse_providers::default = chasse_default".into(),
+        "chasse_providers::chasse = chasse_provider".into(),
+        "chasse_default::activate = 1".into(),
+        format!("chasse_provider::module = {}", quoted(module)?),
+        "chasse_provider::activate = 1".into(),
+    ]);
+
+    let (mark, body) = split_byte_order_mark(text);
+    let first_line = body
+        .split_inclusive(|&byte| byte == b'\n')
+        .next()
+        .unwrap_or_default();
+    let newline: &[u8] = if first_line.ends_with(b"\r\n") {
+        b"\r\n"
+    } else {
+        b"\n"
+    };
+    let marked = |lines: Vec<String>| -> Vec<u8> {
+        lines
+            .iter()
+            .flat_map(|line| [line.as_bytes(), b"  ", MARKER, newline].concat())
+            .collect()
+    };
+    let last_line_end = if body.is_empty() || body.ends_with(b"\n") {
+        b""
+    } else {
+        newline
+    };
+    Ok([mark, &marked(head), body, last_line_end, &marked(tail)].concat())
+}
+
+/// Separates a file into the operator's text and our lines.
+pub fn separate(text: &[u8]) -> (Vec<u8>, Vec<u8>) {
+    let (mark, body) = split_byte_order_mark(text);
+    let (mut theirs, mut ours) = (mark.to_vec(), Vec::new());
+    for line in body.split_inclusive(|&byte| byte == b'\n') {
+        let owner = if line.trim_ascii_end().ends_with(MARKER) {
+            &mut ours
+        } else {
+            &mut theirs
+        };
+        owner.extend(line);
+    }
+    (theirs, ours)
+}
+
+fn split_byte_order_mark(text: &[u8]) -> (&[u8], &[u8]) {
+    text.split_at(if text.starts_with(BYTE_ORDER_MARK) {
+        BYTE_ORDER_MARK.len()
+    } else {
+        0
+    })
+}
+
+/// The section whose `default_properties` take effect, unless they prefer us already.
+fn section_with_properties(config: &Config, init: &str) -> Result<Option<String>> {
+    let last = (config.section(init.as_bytes()).into_iter().rev())
+        .filter(|(module, _)| module == b"alg_section" || module.starts_with(b"alg_section."))
+        .find_map(|(_, section)| Some((config.get(&section, "default_properties")?, section)));
+    let Some((query, section)) = last else {
+        return Ok(None);
+    };
+    let query = String::from_utf8_lossy(&query);
+    let terms = query.to_lowercase().replace(char::is_whitespace, "");
+    ensure!(
+        !terms.is_empty(),
+        "its default_properties is empty, which cancels any preference; delete that line"
+    );
+    let names_provider = |term: &&str| {
+        term.trim_start_matches(['?', '-']).split(['=', '!']).next() == Some("provider")
+    };
+    match terms.split(',').find(names_provider) {
+        None => plain_name(&section).map(Some),
+        Some("?provider=chasse") => Ok(None),
+        Some(_) => bail!(
+            "its default_properties ({query}) chooses a provider already, and OpenSSL allows one choice"
+        ),
+    }
+}
+
+/// The `section::name` forms take no other characters.
+fn plain_name(section: &[u8]) -> Result<String> {
+    let name = String::from_utf8_lossy(section);
+    ensure!(
+        !name.is_empty()
+            && name
+                .chars()
+                .all(|character| character.is_ascii_alphanumeric() || character == '_'),
+        "the section '{name}' needs a name of letters, digits and underscores"
+    );
+    Ok(name.into_owned())
+}
+
+/// Between quotes, only the quote and the backslash mean anything to OpenSSL.
+fn quoted(path: &Path) -> Result<String> {
+    match str::from_utf8(path.as_os_str().as_bytes()) {
+        Ok(text) if !text.contains(char::is_control) => Ok(format!(
+            "\"{}\"",
+            text.replace('\\', "\\\\").replace('"', "\\\"")
+        )),
+        _ => bail!(
+            "the path {} must be UTF-8 without control characters",
+            path.display()
+        ),
+    }
+}

@@ -1,0 +1,35 @@
+//! Output. Paths and OpenSSL's messages quote users' text, which must not steer a terminal.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+
+pub const ERROR_PREFIX: &str = "chasse-openssl: ";
+
+/// Like `println!`, but escapes control characters and returns a write error.
+macro_rules! say {
+    ($($format:tt)*) => { $crate::terminal::print_line(&format!($($format)*)) };
+}
+pub(crate) use say;
+
+pub fn print_line(line: &str) -> Result<()> {
+    writeln!(io::stdout(), "{}", printable(line)).context("cannot write the report")
+}
+
+pub fn complain(message: &str) {
+    // There is nowhere left to report a failure of this write.
+    let _ = writeln!(io::stderr(), "{ERROR_PREFIX}{}", printable(message));
+}
+
+fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for character in text.chars() {
+        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || reorders {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}

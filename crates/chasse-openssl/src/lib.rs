@@ -1,0 +1,17 @@
+//! An OpenSSL provider of `ChaCha20-Poly1305`, `ChaCha20` and `POLY1305`.
+//!
+//! The only export is `OSSL_provider_init`, and nothing links to libcrypto, so
+//! one build serves OpenSSL 3.0 and every later version. `ffi` turns OpenSSL's
+//! pointers into references; the other modules are safe code.
+
+mod aead;
+mod algorithm;
+mod failure;
+#[allow(unsafe_code)]
+mod ffi;
+mod mac;
+mod stream;
+mod tls12;
+mod usage_log;
+
+pub use ffi::OSSL_provider_init;
