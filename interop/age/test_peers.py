@@ -1,0 +1,158 @@
+"""Round trips with Go's age and with rage, both ways, for each kind of key."""
+
+import os
+import random
+import re
+import unittest
+from collections.abc import Sequence
+from pathlib import Path
+
+from programs import DECRYPT, ENCRYPT, KEYGEN, PASSPHRASE, InFolder
+
+BOTH_PEERS = ("age", "rage")
+TEXT = random.Random(1).randbytes(70_000)
+# For plugins/age-plugin-clear.
+PLUGIN_RECIPIENT = "age1clear1qqn8f9xf"
+PLUGIN_IDENTITY = "AGE-PLUGIN-CLEAR-1QQE9V28M"
+
+
+def both_ways(peers: Sequence[str]) -> list[tuple[str, str]]:
+    return [pair for peer in peers for pair in (("chasse", peer), (peer, "chasse"))]
+
+
+class Peers(InFolder):
+    def setUp(self) -> None:
+        super().setUp()
+        (self.folder / "text").write_bytes(TEXT)
+
+    def round_trips(
+        self, to: list[str], key: list[str], peers: Sequence[str] = BOTH_PEERS, text: bytes = TEXT
+    ) -> None:
+        for sender, receiver in both_ways(peers):
+            for armor in ([], ["-a"]):
+                with self.subTest(sender=sender, receiver=receiver, to=to + armor, size=len(text)):
+                    file = self.output(*ENCRYPT[sender], *to, *armor, data=text)
+                    opened = self.output(*DECRYPT[receiver], *key, data=file)
+                    self.assertTrue(opened == text)
+
+    def new_key(self, name: str, maker: str = "chasse", *flags: str) -> str:
+        self.output(*KEYGEN[maker], *flags, "-o", name)
+        return self.output(*KEYGEN[maker], "-y", name).decode().strip()
+
+    def new_ssh_key(self, name: str, *flags: str, passphrase: str = "") -> None:
+        self.output("ssh-keygen", "-q", "-a", "1", "-f", name, "-N", passphrase, *flags)
+
+    def opens_on_terminal(self, receiver: str, *arguments: str) -> None:
+        self.on_terminal(*DECRYPT[receiver], "-o", "opened", *arguments, prompts=1)
+        self.assertTrue((self.folder / "opened").read_bytes() == TEXT)
+        (self.folder / "opened").unlink()
+
+    def test_sizes_around_a_chunk_and_past_the_start_of_threads(self) -> None:
+        recipient = self.new_key("key")
+        for size in (0, 1, 65_535, 65_536, 65_537, 131_072, 2 << 20):
+            text = random.Random(size).randbytes(size)
+            self.round_trips(["-r", recipient], ["-i", "key"], text=text)
+
+    def test_armor_with_every_length_of_last_line(self) -> None:
+        self.new_key("key")
+        unseen = set(range(1, 49))
+        for size in range(2000):
+            armor = self.output(*ENCRYPT["chasse"], "-a", "-i", "key", data=TEXT[:size])
+            last_line_bytes = len(armor.splitlines()[-2].rstrip(b"=")) * 3 // 4
+            if last_line_bytes in unseen:
+                unseen.remove(last_line_bytes)
+                self.assertEqual(self.output(*DECRYPT["age"], "-i", "key", data=armor), TEXT[:size])
+            if not unseen:
+                return
+        self.fail(f"no last line held {unseen} bytes")
+
+    def test_x25519_keys_from_every_maker(self) -> None:
+        for maker in KEYGEN:
+            recipient = self.new_key(maker, maker)
+            for reader in KEYGEN.values():
+                self.assertEqual(self.output(*reader, "-y", maker).decode().strip(), recipient)
+            self.round_trips(["-r", recipient], ["-i", maker])
+            self.round_trips(["-i", maker], ["-i", maker])
+
+    def test_post_quantum_keys_with_age(self) -> None:
+        for maker in ("chasse", "age"):
+            recipient = self.new_key(maker, maker, "--pq")
+            self.assertTrue(recipient.startswith("age1pq1"))
+            self.round_trips(["-r", recipient], ["-i", maker], peers=["age"])
+
+    def test_ssh_keys(self) -> None:
+        self.new_ssh_key("ed25519", "-t", "ed25519")
+        self.new_ssh_key("rsa", "-t", "rsa", "-b", "2048")
+        self.new_ssh_key("pem", "-t", "rsa", "-b", "2048", "-m", "PEM")
+        for name in ("ed25519", "rsa", "pem"):
+            self.round_trips(["-R", f"{name}.pub"], ["-i", name])
+        self.round_trips(["-i", "ed25519"], ["-i", "ed25519"])
+
+    def test_ssh_keys_saved_on_windows(self) -> None:
+        self.new_ssh_key("key", "-t", "ed25519")
+        for name in ("key", "key.pub"):
+            text = (self.folder / name).read_text().replace("\n", " \r\n")
+            (self.folder / f"saved-{name}").write_bytes(text.encode("utf-16"))
+        file = self.output(*ENCRYPT["chasse"], "-R", "saved-key.pub", "text")
+        self.assertTrue(self.output(*DECRYPT["age"], "-i", "key", data=file) == TEXT)
+        self.assertTrue(self.output(*DECRYPT["chasse"], "-i", "saved-key", data=file) == TEXT)
+
+    def test_a_protected_ssh_key_is_unlocked_only_for_its_own_files(self) -> None:
+        self.new_ssh_key("key", "-t", "ed25519", passphrase=PASSPHRASE)
+        for sender, receiver in both_ways(BOTH_PEERS):
+            file = self.output(*ENCRYPT[sender], "-R", "key.pub", "text")
+            (self.folder / "file").write_bytes(file)
+            self.opens_on_terminal(receiver, "-i", "key", "file")
+        unasked = self.attempt(*DECRYPT["chasse"], "-i", "key", "file")
+        self.assertEqual(unasked.returncode, 5)
+        self.assertIn(b"--passphrase-file", unasked.stderr)
+        foreign = self.output(*ENCRYPT["age"], "-r", self.new_key("other"), "text")
+        self.assertEqual(self.attempt(*DECRYPT["chasse"], "-i", "key", data=foreign).returncode, 3)
+
+    def test_a_list_of_mixed_recipients(self) -> None:
+        self.new_ssh_key("ssh", "-t", "ed25519")
+        self.new_ssh_key("ecdsa", "-t", "ecdsa")
+        ssh, ecdsa = ((self.folder / name).read_text() for name in ("ssh.pub", "ecdsa.pub"))
+        (self.folder / "list").write_text(f"# The team\n{self.new_key('key')}\n\n{ssh}")
+        for name in ("key", "ssh"):
+            self.round_trips(["-R", "list"], ["-i", name])
+
+        # A type that age doesn't have is skipped, but a damaged key would lock its owner out.
+        for line, code, words in ((ecdsa, 0, b"skipped: line 2"), (ssh[:60], 5, b"line 2 of list")):
+            (self.folder / "list").write_text(ssh + line)
+            outcome = self.attempt(*ENCRYPT["chasse"], "-R", "list", "text")
+            self.assertEqual(outcome.returncode, code)
+            self.assertIn(words, outcome.stderr)
+
+    def test_passphrases(self) -> None:
+        for sender, receiver in both_ways(BOTH_PEERS):
+            file = f"{sender}-to-{receiver}"
+            self.on_terminal(*ENCRYPT[sender], "-p", "-o", file, "text", prompts=2)
+            self.opens_on_terminal(receiver, file)
+
+    def test_protected_identities(self) -> None:
+        self.output(*ENCRYPT["age"], "-r", self.new_key("key"), "-o", "file", "text")
+        for protector, readers in (("chasse", BOTH_PEERS), ("age", ["chasse"])):
+            self.on_terminal(*ENCRYPT[protector], "-p", "-a", "-o", protector, "key", prompts=2)
+            for reader in readers:
+                self.opens_on_terminal(reader, "-i", protector, "file")
+
+    def test_plugins(self) -> None:
+        (self.folder / "key").write_text(PLUGIN_IDENTITY + "\n")
+        self.round_trips(["-r", PLUGIN_RECIPIENT], ["-i", "key"])
+        self.round_trips(["-i", "key"], ["-j", "clear"])
+        outcome = self.attempt(*ENCRYPT["chasse"], "-j", "clear", "text")
+        self.assertEqual(outcome.stderr, b"chasse: plugin: touch\\u{1b}[2J\n")
+
+    @unittest.skipUnless("AGE_SOURCE" in os.environ, "needs `interop/age/run --latest`")
+    def test_tagged_recipients_of_hardware_keys(self) -> None:
+        plugin = Path(os.environ["AGE_SOURCE"], "tag/internal/age-plugin-tagtest/plugin-tagtest.go")
+        recipients = re.findall(r'"(age1tag\w+)"', plugin.read_text())
+        self.assertEqual(len(recipients), 2)
+        for recipient in recipients:
+            self.round_trips(["-r", recipient], ["-j", "tagtest"])
+
+    @unittest.skipUnless("AGE_SOURCE" in os.environ, "needs `interop/age/run --latest`")
+    def test_age_s_own_passphrase_plugin(self) -> None:
+        self.environment |= {"AGE_PASSPHRASE": PASSPHRASE, "AGE_PASSPHRASE_WORK_FACTOR": "10"}
+        self.round_trips(["-j", "batchpass"], ["-j", "batchpass"], peers=["age"])
