@@ -30,9 +30,12 @@ use core::fmt;
 
 use crate::backend::Text;
 use crate::kernel::Input;
-use crate::kernel::job::{Job, WINDOW};
+use crate::kernel::job::{Job, Rejected, WINDOW};
 use crate::quic::HeaderKey;
 use crate::{Aead, Backend, ChaCha20Poly1305, Error, TAG_LEN};
+
+/// A batch this small doesn't pay for setting up a whole window.
+const SMALL_WINDOW: usize = 8;
 
 /// One packet of a batch: its cipher, nonce and associated data, and the buffer that it works in.
 ///
@@ -182,7 +185,7 @@ pub fn seal<const NONCE_LEN: usize>(
             .ok_or(Error::NoRoomForTag)?;
         Aead::<NONCE_LEN>::check_len(len)?;
     }
-    process::<NONCE_LEN, false>(packets);
+    let _ = process::<NONCE_LEN, false>(packets);
     Ok(())
 }
 
@@ -191,17 +194,7 @@ pub fn seal<const NONCE_LEN: usize>(
 /// Each packet then has its [`verdict`](Packet::verdict), which opening it again doesn't change.
 #[inline]
 pub fn open<const NONCE_LEN: usize>(packets: &mut [Packet<'_, '_, Aead<NONCE_LEN>>]) -> Tally {
-    process::<NONCE_LEN, true>(packets);
-    let count = |state| {
-        packets
-            .iter()
-            .filter(|packet| packet.state == state)
-            .count()
-    };
-    Tally {
-        accepted: count(State::Accepted),
-        rejected: count(State::Rejected),
-    }
+    process::<NONCE_LEN, true>(packets)
 }
 
 /// Writes [`HeaderKey::mask`] of each key and sample to `masks`, which must be as long.
@@ -225,27 +218,40 @@ pub fn header_masks(
     Ok(())
 }
 
+/// The tally means something only when opening.
 #[inline]
 fn process<const NONCE_LEN: usize, const OPEN: bool>(
     packets: &mut [Packet<'_, '_, Aead<NONCE_LEN>>],
-) {
+) -> Tally {
+    let mut tally = Tally::default();
     let Some(first) = packets.iter().find_map(|packet| packet.cipher) else {
-        return;
+        return tally;
     };
     let backend = first.backend();
     for window in packets.chunks_mut(WINDOW) {
         let lens = window.iter().filter_map(Packet::waiting_len::<OPEN>);
-        if !Aead::<NONCE_LEN>::IS_LEGACY && backend.lanes_pay(lens) {
-            process_in_lanes::<NONCE_LEN, OPEN>(backend, window);
+        let (mut shared, mut rejected) = (0, 0);
+        if !Aead::<NONCE_LEN>::IS_LEGACY && window.len() > 2 && backend.lanes_pay(lens) {
+            (shared, rejected) = if window.len() <= SMALL_WINDOW {
+                process_in_lanes::<NONCE_LEN, OPEN, SMALL_WINDOW>(backend, window)
+            } else {
+                process_in_lanes::<NONCE_LEN, OPEN, WINDOW>(backend, window)
+            };
         }
-        for packet in window
-            .iter_mut()
-            .filter(|packet| packet.is_waiting::<OPEN>())
-        {
-            let succeeded = process_alone::<NONCE_LEN, OPEN>(backend, packet).is_some();
-            packet.settle::<OPEN>(succeeded);
+        for packet in window {
+            if shared & 1 == 1 {
+                packet.settle::<OPEN>(rejected & 1 == 0);
+                rejected >>= 1;
+            } else if packet.is_waiting::<OPEN>() {
+                let succeeded = process_alone::<NONCE_LEN, OPEN>(backend, packet).is_some();
+                packet.settle::<OPEN>(succeeded);
+            }
+            shared >>= 1;
+            tally.accepted += usize::from(packet.state == State::Accepted);
+            tally.rejected += usize::from(packet.state == State::Rejected);
         }
     }
+    tally
 }
 
 /// `None` if the packet is forged, too short or too long. `seal` has ruled out all three.
@@ -268,37 +274,32 @@ fn process_alone<const NONCE_LEN: usize, const OPEN: bool>(
     }
 }
 
-/// Processes those of a window's packets that gain from sharing lanes.
+/// Processes those of a window's packets, at most `SLOTS`, that gain from sharing lanes. Returns
+/// a bit for each packet that did, and the verdicts on those.
 #[inline(never)] // so that only the callers that need it pay for the stack
-fn process_in_lanes<const NONCE_LEN: usize, const OPEN: bool>(
+fn process_in_lanes<const NONCE_LEN: usize, const OPEN: bool, const SLOTS: usize>(
     backend: Backend,
     window: &mut [Packet<'_, '_, Aead<NONCE_LEN>>],
-) {
-    let shares = |packet: &&mut Packet<'_, '_, _>| {
-        packet
-            .waiting_len::<OPEN>()
-            .is_some_and(|len| backend.shares_lanes(len))
-    };
-    let mut subkeys = [const { None }; WINDOW];
-    let mut jobs = core::array::from_fn::<_, WINDOW, _>(|_| Job::default());
-    let mut count = 0;
-    for (packet, subkey) in window.iter_mut().filter(shares).zip(&mut subkeys) {
-        if let (Some(cipher), Some(nonce)) = (packet.cipher, packet.nonce.first_chunk()) {
-            jobs[count] = Job::new(
-                cipher.input(backend, nonce, subkey),
-                packet.aad,
-                packet.buffer,
-            );
-            count += 1;
+) -> (u32, Rejected) {
+    let mut subkeys = [const { None }; SLOTS];
+    let mut inputs = [Input::BLANK; SLOTS];
+    let mut jobs = core::array::from_fn::<_, SLOTS, _>(|_| Job::new(&[], &mut []));
+    let (mut shared, mut count) = (0, 0);
+    for (index, (packet, subkey)) in window.iter_mut().zip(&mut subkeys).enumerate() {
+        if let Some(len) = packet.waiting_len::<OPEN>()
+            && backend.shares_lanes(len)
+            && let (Some(cipher), Some(nonce)) = (packet.cipher, packet.nonce.first_chunk())
+        {
+            inputs[count] = cipher.input(backend, nonce, subkey);
+            (jobs[count].aad, jobs[count].buffer) = (packet.aad, &mut *packet.buffer);
+            (shared, count) = (shared | 1 << index, count + 1);
         }
     }
-    let rejected = if OPEN {
-        backend.open_jobs(&mut jobs[..count])
+    let (inputs, jobs) = (&inputs[..count], &mut jobs[..count]);
+    if OPEN {
+        (shared, backend.open_jobs(inputs, jobs))
     } else {
-        backend.seal_jobs(&mut jobs[..count]);
-        0
-    };
-    for (index, packet) in window.iter_mut().filter(shares).enumerate() {
-        packet.settle::<OPEN>(rejected >> index & 1 == 0);
+        backend.seal_jobs(inputs, jobs);
+        (shared, 0)
     }
 }

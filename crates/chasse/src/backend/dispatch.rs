@@ -35,8 +35,8 @@ pub(super) struct Lanes {
     pub count: usize,
     /// A longer packet fills the lanes well enough alone.
     pub max_len: usize,
-    pub seal: unsafe fn(&mut [Job<'_>]),
-    pub open: unsafe fn(&mut [Job<'_>]) -> Rejected,
+    pub seal: unsafe fn(&[Input<'_>], &mut [Job<'_>]),
+    pub open: unsafe fn(&[Input<'_>], &mut [Job<'_>]) -> Rejected,
     pub header_masks: unsafe fn(&[Input<'_>], &mut [[u8; 5]]),
 }
 
@@ -162,7 +162,7 @@ impl Backend {
             return false;
         };
         let (mut packets, mut blocks) = (0, 0);
-        for len in lens.filter(|&len| len <= lanes.max_len) {
+        for len in lens.filter(|&len| len <= lanes.max_len).take(4) {
             packets += 1;
             blocks += 1 + len.div_ceil(BLOCK_LEN);
         }
@@ -171,18 +171,18 @@ impl Backend {
         packets > 3 || packets == 3 && blocks <= lanes.count
     }
 
-    /// Seals jobs for which `shares_lanes` holds.
+    /// Seals jobs for which `shares_lanes` holds. `inputs` has the block 0 of each.
     #[inline(always)]
-    pub(crate) fn seal_jobs(self, jobs: &mut [Job<'_>]) {
+    pub(crate) fn seal_jobs(self, inputs: &[Input<'_>], jobs: &mut [Job<'_>]) {
         // SAFETY: `self` proves the CPU's features.
-        unsafe { (self.lanes().seal)(jobs) }
+        unsafe { (self.lanes().seal)(inputs, jobs) }
     }
 
-    /// Opens jobs for which `shares_lanes` holds. The rejected ones are left as they were.
+    /// Opens jobs, given as for `seal_jobs`. The rejected ones are left as they were.
     #[inline(always)]
-    pub(crate) fn open_jobs(self, jobs: &mut [Job<'_>]) -> Rejected {
+    pub(crate) fn open_jobs(self, inputs: &[Input<'_>], jobs: &mut [Job<'_>]) -> Rejected {
         // SAFETY: `self` proves the CPU's features.
-        unsafe { (self.lanes().open)(jobs) }
+        unsafe { (self.lanes().open)(inputs, jobs) }
     }
 
     #[inline(always)]

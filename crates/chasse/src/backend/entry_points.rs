@@ -98,13 +98,13 @@ macro_rules! entry_points {
             }
 
             #[target_feature(enable = $features)]
-            fn seal_jobs(jobs: &mut [Job<'_>]) {
-                lanes::process::<_, false>($machine, jobs);
+            fn seal_jobs(inputs: &[Input<'_>], jobs: &mut [Job<'_>]) {
+                lanes::process::<_, false>($machine, inputs, jobs);
             }
 
             #[target_feature(enable = $features)]
-            fn open_jobs(jobs: &mut [Job<'_>]) -> Rejected {
-                lanes::process::<_, true>($machine, jobs)
+            fn open_jobs(inputs: &[Input<'_>], jobs: &mut [Job<'_>]) -> Rejected {
+                lanes::process::<_, true>($machine, inputs, jobs)
             }
 
             #[target_feature(enable = $features)]

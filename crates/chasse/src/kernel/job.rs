@@ -1,7 +1,9 @@
 //! A packet of a batch, as the lane scheduler sees it.
 #![cfg_attr(not(vector_kernels), allow(dead_code))]
 
-use super::Input;
+use core::cell::Cell;
+
+use super::mac::{MAC_BLOCK_LEN, MacKey, Sum};
 use crate::TAG_LEN;
 
 /// The most jobs in one call.
@@ -12,37 +14,50 @@ pub(crate) type Rejected = u32;
 
 const _: () = assert!(WINDOW <= Rejected::BITS as usize);
 
-/// One RFC 8439 message, worked on in place.
+/// One RFC 8439 message, worked on in place, and the scheduler's notes on it.
+///
+/// While the job runs, the tag's place holds the text's padding. So the text is always whole MAC
+/// blocks, to the cipher as well.
 pub(crate) struct Job<'a> {
-    /// Block 0.
-    pub input: Input<'a>,
+    pub key: MacKey,
+    pub sum: Cell<Sum>,
     pub aad: &'a [u8],
-    pub text: &'a mut [u8],
-    pub tag: &'a mut [u8],
+    /// The text, then the tag's place.
+    pub buffer: &'a mut [u8],
+    /// How many MAC blocks may be woven by now.
+    pub ready: usize,
+    /// What was in the tag's place.
+    pub received: u128,
 }
 
 impl<'a> Job<'a> {
-    /// `buffer` ends in the tag.
-    #[inline]
-    pub fn new(input: Input<'a>, aad: &'a [u8], buffer: &'a mut [u8]) -> Self {
-        let (text, tag) = buffer.split_at_mut(buffer.len() - TAG_LEN);
+    #[inline(always)]
+    pub fn new(aad: &'a [u8], buffer: &'a mut [u8]) -> Self {
         Self {
-            input,
+            key: MacKey::ZERO,
+            sum: Cell::new(Sum::ZERO),
             aad,
-            text,
-            tag,
+            buffer,
+            ready: 0,
+            received: 0,
         }
     }
-}
 
-impl Default for Job<'_> {
-    #[inline]
-    fn default() -> Self {
-        Self {
-            input: Input::BLANK,
-            aad: &[],
-            text: &mut [],
-            tag: &mut [],
-        }
+    #[inline(always)]
+    pub fn text_len(&self) -> usize {
+        self.buffer.len() - TAG_LEN
+    }
+
+    /// How many MAC blocks the padded text has.
+    #[inline(always)]
+    pub fn mac_blocks(&self) -> usize {
+        (self.buffer.len() - 1) / MAC_BLOCK_LEN
+    }
+
+    /// Puts `value` in the tag's place, and returns what was there.
+    #[inline(always)]
+    pub fn replace_tag(&mut self, value: u128) -> u128 {
+        let place = self.buffer.last_chunk_mut().expect("a job has a tag");
+        u128::from_le_bytes(core::mem::replace(place, value.to_le_bytes()))
     }
 }

@@ -3,7 +3,7 @@
 #[macro_use]
 pub(super) mod mulx;
 pub(super) mod poly1305;
-mod rounds;
+pub(super) mod rounds;
 pub(super) mod ymm;
 
 use ymm::{HasAvx2, Ymm};

@@ -55,6 +55,51 @@ fn rotate_bytes<const MASK: usize>(x: __m256i) -> __m256i {
     rotated
 }
 
+/// # Safety
+///
+/// The CPU must have AVX-512 F and VL.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn rotate_natively<const BITS: i32>(x: __m256i) -> __m256i {
+    let rotated;
+    // SAFETY: one instruction on registers, which the caller vouches for.
+    unsafe {
+        asm!(
+            "vprold {}, {}, {}",
+            lateout(ymm_reg) rotated, in(ymm_reg) x, const BITS,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    rotated
+}
+
+/// # Safety
+///
+/// The CPU must have AVX-512 F, VL and BW.
+#[inline]
+#[target_feature(enable = "avx2")]
+unsafe fn xor_masked(keystream: __m256i, mut text: Text<'_>) {
+    let mask: u32 = (1 << (text.len() % 32)) - 1;
+    // SAFETY: the mask confines the load to the text's bytes, and then the store.
+    unsafe {
+        let result: __m256i;
+        asm!(
+            "kmovd k1, {mask:e}",
+            "vmovdqu8 {result} {{k1}}{{z}}, [{input}]",
+            mask = in(reg) mask, input = in(reg) text.input().as_ptr(),
+            result = out(ymm_reg) result, out("k1") _,
+            options(readonly, nostack, preserves_flags),
+        );
+        asm!(
+            "kmovd k1, {mask:e}",
+            "vmovdqu8 [{output}] {{k1}}, {result}",
+            mask = in(reg) mask, output = in(reg) text.output_mut().as_mut_ptr(),
+            result = in(ymm_reg) _mm256_xor_si256(result, keystream), out("k1") _,
+            options(nostack, preserves_flags),
+        );
+    }
+}
+
 #[inline]
 #[target_feature(enable = "avx2")]
 fn pinned(mut x: __m256i) -> __m256i {
@@ -70,13 +115,16 @@ impl<C: HasAvx2> Ymm<C> {
         Self(vector, PhantomData)
     }
 
-    /// With AVX-512 enabled, LLVM makes this one instruction.
     #[inline(always)]
     fn rotate<const LEFT: i32, const RIGHT: i32>(self) -> Self {
-        Self::new(on_registers!(_mm256_or_si256(
-            _mm256_slli_epi32::<LEFT>(self.0),
-            _mm256_srli_epi32::<RIGHT>(self.0)
-        )))
+        Self::new(on_registers!(if C::AVX512 {
+            rotate_natively::<LEFT>(self.0)
+        } else {
+            _mm256_or_si256(
+                _mm256_slli_epi32::<LEFT>(self.0),
+                _mm256_srli_epi32::<RIGHT>(self.0),
+            )
+        }))
     }
 }
 
@@ -195,21 +243,13 @@ impl<C: HasAvx2> Vector for Ymm<C> {
     }
 
     #[inline(always)]
-    fn xor_partial(self, mut text: Text<'_>) {
+    fn xor_partial(self, text: Text<'_>) {
         if !C::AVX512 {
             let mut keystream = [0; 32];
             self.store(&mut keystream);
             return bytes::xor(text, &keystream[..31]);
         }
-        // SAFETY: `self` proves AVX-512, and the mask confines both accesses to the text's bytes.
-        unsafe {
-            let mask = (1 << (text.len() % 32)) - 1;
-            let input = _mm256_maskz_loadu_epi8(mask, text.input().as_ptr().cast());
-            _mm256_mask_storeu_epi8(
-                text.output_mut().as_mut_ptr().cast(),
-                mask,
-                _mm256_xor_si256(input, self.0),
-            );
-        }
+        // SAFETY: `self` proves AVX-512.
+        unsafe { xor_masked(self.0, text) }
     }
 }

@@ -198,16 +198,36 @@ static ROW_COUNTERS: [[u8; 16]; MAX_LANES] = {
     rows
 };
 
-/// The block in each lane of the word layout. Transposing sends lane `4·row + group` to that row
-/// of that group, where block `rows·group + row` belongs.
+/// Where the word layout keeps a pass's `block`. Transposing sends lane `4·row + group` to that
+/// row of that group, where block `rows·group + row` belongs.
+#[inline(always)]
+pub(crate) const fn lane_of(block: usize, rows: usize) -> usize {
+    4 * (block % rows) + block / rows
+}
+
+/// The block in each lane.
 const fn lane_counters(rows: usize) -> [[u8; 4]; MAX_LANES] {
     let mut lanes = [[0; 4]; MAX_LANES];
-    let mut lane = 0;
-    while lane < 4 * rows {
-        lanes[lane][0] = (rows * (lane % 4) + lane / 4) as u8;
-        lane += 1;
+    let mut block = 0;
+    while block < 4 * rows {
+        lanes[lane_of(block, rows)][0] = block as u8;
+        block += 1;
     }
     lanes
+}
+
+/// Unrelated ChaCha20 blocks for one pass.
+pub(crate) struct Scattered<'a> {
+    pub inputs: [&'a Input<'a>; MAX_LANES],
+    /// What to add to each input's counter, by lane.
+    pub counters: [[u8; 4]; MAX_LANES],
+}
+
+impl Scattered<'_> {
+    pub const BLANK: Self = Self {
+        inputs: [&Input::BLANK; MAX_LANES],
+        counters: [[0; 4]; MAX_LANES],
+    };
 }
 
 /// The input of a pass in the word layout.
@@ -237,25 +257,26 @@ impl<M: Machine> Words<M> {
         }
     }
 
-    /// Unrelated ChaCha20 blocks: block `i` has `keys[i]`, and `rows[i]` for its last row.
     #[inline(always)]
-    pub fn gather(machine: M, keys: &[&[u8; 32]; MAX_LANES], rows: &[[u8; 16]; MAX_LANES]) -> Self {
+    pub fn gather(machine: M, blocks: &Scattered<'_>) -> Self {
         let cpu = machine.cpu();
         let mut initial = [M::Wide::splat_row(cpu, u128::from_le_bytes(CONSTANTS)); 16];
         for group in 0..4 {
-            let first = group * M::Wide::ROWS;
-            for half in 0..2 {
-                let mut halves = [&CONSTANTS; 4];
-                for row in 0..M::Wide::ROWS {
-                    halves[row] = &keys[first + row].as_chunks().0[half];
-                }
-                initial[4 + 4 * half + group] = M::Wide::gather_rows(cpu, halves);
+            let mut rows = [[CONSTANTS; 4]; 3];
+            for row in 0..M::Wide::ROWS {
+                let input = blocks.inputs[group * M::Wide::ROWS + row];
+                let key = input.key.as_chunks().0;
+                [rows[0][row], rows[1][row], rows[2][row]] =
+                    [key[0], key[1], input.row.to_le_bytes()];
             }
-            initial[12 + group] = M::Wide::load(cpu, rows[first..].as_flattened());
+            for (index, rows) in rows.iter().enumerate() {
+                initial[4 + 4 * index + group] = M::Wide::gather_rows(cpu, rows.each_ref());
+            }
         }
         for four in initial.as_chunks_mut().0 {
             *four = M::Wide::transpose_words(*four);
         }
+        initial[12] = initial[12].add(M::Wide::load(cpu, blocks.counters.as_flattened()));
         Self {
             initial,
             rounds: Rounds::TWENTY,

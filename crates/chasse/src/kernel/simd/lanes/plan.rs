@@ -1,119 +1,70 @@
-//! Which block of which job goes in each lane.
+//! Which block of which job goes in each lane: first every job's block 0, then each job's text.
+
+use core::ops::Range;
 
 use crate::kernel::job::Job;
-use crate::kernel::simd::vector::MAX_LANES;
+use crate::kernel::simd::pass::{self, Scattered};
+use crate::kernel::simd::vector::Vector;
 use crate::kernel::{BLOCK_LEN, Input};
 
-/// Consecutive blocks of one job, in consecutive lanes.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Run {
-    pub job: usize,
-    /// Block 0 is the MAC's key, and block 1 the start of the text.
-    pub first: usize,
-    pub count: usize,
+pub(super) struct Planner<'a> {
+    /// Each job's block 0.
+    inputs: &'a [Input<'a>],
+    /// How many jobs have had a lane for block 0, and how many have begun their text.
+    keyed: usize,
+    begun: usize,
+    /// The latest job to begin, and its blocks that still need a lane.
+    input: &'a Input<'a>,
+    counters: Range<u32>,
 }
 
-/// The runs of one pass.
-#[derive(Default)]
-pub(super) struct Runs {
-    runs: [Run; MAX_LANES],
-    len: usize,
-}
-
-impl Runs {
+impl<'a> Planner<'a> {
     #[inline(always)]
-    pub fn as_slice(&self) -> &[Run] {
-        &self.runs[..self.len]
-    }
-}
-
-/// Each lane's key and last row. A lane that a pass doesn't need keeps its old ones.
-pub(super) struct Inputs<'a> {
-    pub keys: [&'a [u8; 32]; MAX_LANES],
-    pub rows: [[u8; 16]; MAX_LANES],
-}
-
-impl<'a> Inputs<'a> {
-    pub const BLANK: Self = Self {
-        keys: [Input::BLANK.key; MAX_LANES],
-        rows: [[0; 16]; MAX_LANES],
-    };
-
-    #[inline(always)]
-    pub fn set(&mut self, lane: usize, input: Input<'a>) {
-        self.keys[lane] = input.key;
-        self.rows[lane] = input.row.to_le_bytes();
-    }
-}
-
-/// Walks through all the jobs' blocks.
-///
-/// Sealing takes each job whole, so that its MAC can start early. Opening takes every job's block
-/// 0 first, so that the MACs stay ahead of the decryption, which waits for their verdicts.
-pub(super) struct Planner<const OPEN: bool> {
-    /// The jobs from here on still need their block 0, when opening.
-    unkeyed: usize,
-    job: usize,
-    block: usize,
-}
-
-impl<const OPEN: bool> Planner<OPEN> {
-    const FIRST_BLOCK: usize = OPEN as usize;
-
-    pub const START: Self = Self {
-        unkeyed: 0,
-        job: 0,
-        block: Self::FIRST_BLOCK,
-    };
-
-    /// Fills up to `lanes` lanes. `runs` is left empty only when nothing remains.
-    #[inline(always)]
-    pub fn plan<'a>(
-        &mut self,
-        jobs: &[Job<'a>],
-        lanes: usize,
-        runs: &mut Runs,
-        inputs: &mut Inputs<'a>,
-    ) {
-        let (mut lane, mut len) = (0, 0);
-        while OPEN && lane < lanes && self.unkeyed < jobs.len() {
-            inputs.set(lane, jobs[self.unkeyed].input);
-            runs.runs[len] = Run {
-                job: self.unkeyed,
-                first: 0,
-                count: 1,
-            };
-            (lane, len, self.unkeyed) = (lane + 1, len + 1, self.unkeyed + 1);
+    pub fn new(inputs: &'a [Input<'a>]) -> Self {
+        Self {
+            inputs,
+            keyed: 0,
+            begun: 0,
+            input: &Input::BLANK,
+            counters: 0..0,
         }
-        while lane < lanes && self.job < jobs.len() {
-            let job = &jobs[self.job];
-            let left = 1 + job.text.len().div_ceil(BLOCK_LEN) - self.block;
-            let count = left.min(lanes - lane);
-            if count > 0 {
-                runs.runs[len] = Run {
-                    job: self.job,
-                    first: self.block,
-                    count,
+    }
+
+    /// Fills the next pass's lanes. Those that it doesn't need keep their old blocks.
+    #[inline(always)]
+    pub fn plan<V: Vector>(&mut self, jobs: &[Job<'_>], next: &mut Scattered<'a>) {
+        let unkeyed = &self.inputs[self.keyed..];
+        let keys = unkeyed.len().min(V::LANES);
+        if keys > 0 {
+            next.counters = Scattered::BLANK.counters;
+            for (slot, input) in next.inputs.iter_mut().zip(&unkeyed[..keys]) {
+                *slot = input;
+            }
+            self.keyed += keys;
+        } else if self.counters.len() >= V::LANES {
+            for index in 0..V::LANES {
+                self.take::<V>(index, next);
+            }
+            return;
+        }
+        for index in keys..V::LANES {
+            while self.counters.is_empty() {
+                let Some(job) = jobs.get(self.begun) else {
+                    return;
                 };
-                len += 1;
+                // A job is far too short for the counter to wrap.
+                self.counters = 1..1 + job.text_len().div_ceil(BLOCK_LEN) as u32;
+                self.input = &self.inputs[self.begun];
+                self.begun += 1;
             }
-            for offset in 0..count {
-                // A job's counter starts at 0 and stays small, so this can't carry.
-                let row = job.input.row | (self.block + offset) as u128;
-                inputs.set(
-                    lane + offset,
-                    Input {
-                        key: job.input.key,
-                        row,
-                    },
-                );
-            }
-            lane += count;
-            self.block += count;
-            if count == left {
-                (self.job, self.block) = (self.job + 1, Self::FIRST_BLOCK);
-            }
+            self.take::<V>(index, next);
         }
-        runs.len = len;
+    }
+
+    #[inline(always)]
+    fn take<V: Vector>(&mut self, index: usize, next: &mut Scattered<'a>) {
+        next.inputs[index] = self.input;
+        next.counters[pass::lane_of(index, V::ROWS)] = self.counters.start.to_le_bytes();
+        self.counters.start += 1;
     }
 }
