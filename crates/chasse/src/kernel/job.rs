@@ -18,14 +18,15 @@ const _: () = assert!(WINDOW <= Rejected::BITS as usize);
 ///
 /// While the job runs, the tag's place holds the text's padding. So the text is always whole MAC
 /// blocks, to the cipher as well.
+#[repr(C)] // with the key first, one register points to both
 pub(crate) struct Job<'a> {
     pub key: MacKey,
     pub sum: Cell<Sum>,
     pub aad: &'a [u8],
     /// The text, then the tag's place.
     pub buffer: &'a mut [u8],
-    /// How many MAC blocks may be woven by now.
-    pub ready: usize,
+    /// How many MAC blocks may be woven by now, or were, once the queue has moved on.
+    pub ready: Cell<usize>,
     /// What was in the tag's place.
     pub received: u128,
 }
@@ -38,7 +39,7 @@ impl<'a> Job<'a> {
             sum: Cell::new(Sum::ZERO),
             aad,
             buffer,
-            ready: 0,
+            ready: Cell::new(0),
             received: 0,
         }
     }

@@ -4,14 +4,13 @@
 
 use super::ymm::HasAvx2;
 use crate::kernel::mac::{MacBlock, MacKey, Sum};
-use crate::kernel::simd::pass::ScalarStep;
 
 /// A quarter of the step. The sum h is (rdx, h1, h2). No flag lives from one part to the next.
 macro_rules! step_part {
     // h += block + 2^128;  (y, upper) = h0·r1;  (l, x) = h0·r0
     (0) => {
-        "add rdx, [{block}]
-         adc {h1}, [{block} + 8]
+        "add rdx, [{block} + {offset}]
+         adc {h1}, [{block} + {offset} + 8]
          adc {h2}, 1
          mulx {upper}, {y}, [{key} + 8]
          mulx {x}, {l}, [{key}]
@@ -46,22 +45,24 @@ macro_rules! step_part {
     };
 }
 
-/// `asm!` for lines that include the four parts, with the operands that those need.
+/// `asm!` for lines that include the four parts, with the operands that those need. It absorbs
+/// the block at `$index` from where `$blocks` points.
 macro_rules! asm_with_step {
-    ($step:expr; $($lines:expr),*; $($operands:tt)*) => {
+    ($sum:expr, $key:expr, $blocks:expr, $index:expr; $($lines:expr),*; $($operands:tt)*) => {
         core::arch::asm!(
             $($lines),*,
-            h1 = inout(reg) $step.sum.high,
-            h2 = inout(reg) $step.sum.top,
-            key = in(reg) $step.key,
-            block = in(reg) $step.block,
+            h1 = inout(reg) $sum.high,
+            h2 = inout(reg) $sum.top,
+            key = in(reg) $key,
+            block = in(reg) $blocks,
+            offset = const 16 * $index,
             upper = out(reg) _,
             x = out(reg) _,
             y = out(reg) _,
             l = out(reg) _,
             t = out(reg) _,
             $($operands)*
-            inout("rdx") $step.sum.low,
+            inout("rdx") $sum.low,
         )
     };
 }
@@ -73,16 +74,11 @@ pub(in crate::backend) fn step(
     key: &MacKey,
     block: &MacBlock,
 ) -> Sum {
-    let step = ScalarStep {
-        sum: &mut sum,
-        key,
-        block,
-    };
     // SAFETY: the token proves BMI2. This reads the block's 16 bytes and the key's first three
     // fields, and writes only registers that it declares.
     unsafe {
         asm_with_step!(
-            step;
+            sum, key, block, 0;
             step_part!(0), step_part!(1), step_part!(2), step_part!(3);
             options(readonly, nostack),
         );

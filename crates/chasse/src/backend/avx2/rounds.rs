@@ -12,9 +12,12 @@
 
 use core::arch::asm;
 use core::arch::x86_64::__m256i;
+use core::marker::PhantomData;
 
 use super::ymm::{HasAvx2, ROTATIONS, Rotations, Ymm};
-use crate::kernel::simd::pass::{ScalarStep, Weave};
+use crate::kernel::mac::{MacBlock, MacKey, Sum};
+use crate::kernel::round;
+use crate::kernel::simd::pass::Weave;
 
 #[repr(C)]
 struct Memory {
@@ -61,7 +64,7 @@ macro_rules! in_each {
     };
 }
 
-/// The stage `STAGE` through the macro `$asm`, with `$between` after each of its four parts.
+/// Stage `FIRST + SLOT` through the macro `$asm`, with `$between` after each of its four parts.
 #[rustfmt::skip]
 macro_rules! stage {
     (with_shifts, $asm:ident($($arguments:tt)*), $x:ident, $between:ident, $memory:ident) => {
@@ -71,7 +74,7 @@ macro_rules! stage {
             half_quarter!("{a1}", "{b1}", "9", "{d1}"), $between!(1),
             half_quarter!("{a2}", "{b2}", "10", "{d2}"), $between!(2),
             half_quarter!("{a3}", "{b3}", in_memory, "{d3}"), $between!(3);
-            mask = const [32, 64][STAGE % 2],
+            mask = const [32, 64][(FIRST + SLOT) % 2],
             memory = in(reg) $memory,
         )
     };
@@ -83,18 +86,18 @@ macro_rules! stage {
             in_each!("vpaddd", "c", "d"), in_each!("vpxor", "b", "c"), $between!(2),
             in_each!(rotate, "b", "{bits}"), $between!(3);
             c0 = const 8, c1 = const 9, c2 = const 10, c3 = const 11,
-            d_bits = const [16, 8][STAGE % 2],
+            d_bits = const [16, 8][(FIRST + SLOT) % 2],
         )
     };
     ($asm:ident($($arguments:tt)*), $x:ident, $($lines:expr),*; $($operands:tt)*) => {
         $asm!(
             $($arguments)* $($lines),*;
             $($operands)*
-            a0 = const word(STAGE, 0, 0), b0 = const word(STAGE, 1, 0), d0 = const word(STAGE, 3, 0),
-            a1 = const word(STAGE, 0, 1), b1 = const word(STAGE, 1, 1), d1 = const word(STAGE, 3, 1),
-            a2 = const word(STAGE, 0, 2), b2 = const word(STAGE, 1, 2), d2 = const word(STAGE, 3, 2),
-            a3 = const word(STAGE, 0, 3), b3 = const word(STAGE, 1, 3), d3 = const word(STAGE, 3, 3),
-            bits = const [12, 7][STAGE % 2],
+            a0 = const word(FIRST + SLOT, 0, 0), b0 = const word(FIRST + SLOT, 1, 0), d0 = const word(FIRST + SLOT, 3, 0),
+            a1 = const word(FIRST + SLOT, 0, 1), b1 = const word(FIRST + SLOT, 1, 1), d1 = const word(FIRST + SLOT, 3, 1),
+            a2 = const word(FIRST + SLOT, 0, 2), b2 = const word(FIRST + SLOT, 1, 2), d2 = const word(FIRST + SLOT, 3, 2),
+            a3 = const word(FIRST + SLOT, 0, 3), b3 = const word(FIRST + SLOT, 1, 3), d3 = const word(FIRST + SLOT, 3, 3),
+            bits = const [12, 7][(FIRST + SLOT) % 2],
             inout("ymm0") $x[0], inout("ymm1") $x[1], inout("ymm2") $x[2], inout("ymm3") $x[3],
             inout("ymm4") $x[4], inout("ymm5") $x[5], inout("ymm6") $x[6], inout("ymm7") $x[7],
             inout("ymm8") $x[8], inout("ymm9") $x[9], inout("ymm10") $x[10], inout("ymm11") $x[11],
@@ -106,7 +109,7 @@ macro_rules! stage {
 
 /// Which word of `row` shares a quarter round with word 8 + `column`.
 const fn word(stage: usize, row: usize, column: usize) -> usize {
-    4 * row + (column + (row + 2) * (stage / 2)) % 4
+    4 * row + (column + (row + 2) * (stage / 2 % 2)) % 4
 }
 
 macro_rules! plain_asm {
@@ -119,56 +122,149 @@ macro_rules! nothing {
     };
 }
 
-/// Implements `Machine::later_rounds`.
+/// Implements `Machine::rounds`.
 #[inline(always)]
-pub(in crate::backend) fn later_rounds<C: HasAvx2>(
+pub(in crate::backend) fn rounds<C: HasAvx2, W: Weave>(
     words: &mut [Ymm<C>; 16],
     doubles: u32,
-    weave: &mut impl Weave,
+    weave: &mut W,
 ) {
-    let mut x = [words[0].0; 16];
-    for (x, word) in x.iter_mut().zip(&*words) {
-        *x = word.0;
+    if W::SHARES_KEY {
+        // In Rust, most of the first round is hoisted out of a loop of passes.
+        round::stage::<_, 0>(words);
+        weave.step(0);
+        round::stage::<_, 1>(words);
+        weave.step(1);
     }
     let mut memory = Memory {
-        word_11: x[11],
+        word_11: words[11].0,
         rotations: ROTATIONS,
     };
-    for left in (0..doubles).rev() {
-        on_registers!(stage::<C, 2>(&mut x, &mut memory, weave.step_or_defer(2)));
-        on_registers!(stage::<C, 3>(&mut x, &mut memory, weave.step_or_defer(3)));
-        if left == 0 {
-            break;
+    let mut state = State::new(words, &mut memory);
+    if W::SHARES_KEY {
+        state.double_rounds::<2>(doubles as usize - 1, weave);
+        state.bare::<2, 0>();
+        weave.step(2);
+        state.bare::<2, 1>();
+    } else {
+        state.double_rounds::<0>(doubles as usize, weave);
+    }
+    state.write_to(words);
+}
+
+/// The words between stages. It is made from vectors, so it too proves the CPU's features.
+struct State<'a, C> {
+    x: [__m256i; 16],
+    memory: &'a mut Memory,
+    cpu: PhantomData<C>,
+}
+
+impl<'a, C: HasAvx2> State<'a, C> {
+    #[inline(always)]
+    fn new(words: &[Ymm<C>; 16], memory: &'a mut Memory) -> Self {
+        let mut x = [words[0].0; 16];
+        for (x, word) in x.iter_mut().zip(words) {
+            *x = word.0;
         }
-        on_registers!(stage::<C, 0>(&mut x, &mut memory, weave.step_or_defer(0)));
-        on_registers!(stage::<C, 1>(&mut x, &mut memory, weave.step_or_defer(1)));
+        Self {
+            x,
+            memory,
+            cpu: PhantomData,
+        }
     }
-    if !C::AVX512 {
-        x[11] = memory.word_11;
+
+    #[inline(always)]
+    fn write_to(mut self, words: &mut [Ymm<C>; 16]) {
+        if !C::AVX512 {
+            self.x[11] = self.memory.word_11;
+        }
+        for (word, x) in words.iter_mut().zip(self.x) {
+            word.0 = x;
+        }
     }
-    for (word, x) in words.iter_mut().zip(x) {
-        word.0 = x;
+
+    /// Runs `left` times four stages, from stage `FIRST` on.
+    #[inline(always)]
+    fn double_rounds<const FIRST: usize>(&mut self, mut left: usize, weave: &mut impl Weave) {
+        self.weave::<FIRST, 4>(&mut left, weave);
+        self.weave::<FIRST, 3>(&mut left, weave);
+        for _ in 0..left {
+            self.four_stages::<FIRST, 0>(&mut { Sum::ZERO }, &MacKey::ZERO, &[]);
+        }
+    }
+
+    /// Runs as many of the `left` double rounds as `weave` has `PACE` steps for.
+    #[inline(always)]
+    fn weave<const FIRST: usize, const PACE: usize>(
+        &mut self,
+        left: &mut usize,
+        weave: &mut impl Weave,
+    ) {
+        while *left > 0
+            && let Some(run) = weave.defer_run::<PACE>(*left)
+        {
+            *left -= run.groups.len();
+            for group in run.groups {
+                self.four_stages::<FIRST, PACE>(run.sum, run.key, group);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn four_stages<const FIRST: usize, const PACE: usize>(
+        &mut self,
+        sum: &mut Sum,
+        key: &MacKey,
+        group: &[MacBlock; PACE],
+    ) {
+        let (x, memory) = (&mut self.x, &mut *self.memory);
+        on_registers!({
+            stage::<C, FIRST, 0, PACE>(x, memory, sum, key, group);
+            stage::<C, FIRST, 1, PACE>(x, memory, sum, key, group);
+            stage::<C, FIRST, 2, PACE>(x, memory, sum, key, group);
+            stage::<C, FIRST, 3, PACE>(x, memory, sum, key, group);
+        });
+    }
+
+    #[inline(always)]
+    fn bare<const FIRST: usize, const SLOT: usize>(&mut self) {
+        let (x, sum) = (&mut self.x, &mut { Sum::ZERO });
+        on_registers!(stage::<C, FIRST, SLOT, 0>(
+            x,
+            self.memory,
+            sum,
+            &MacKey::ZERO,
+            &[]
+        ));
     }
 }
 
+/// Stage `FIRST + SLOT`, which absorbs `group[SLOT]` if there is one.
+///
 /// # Safety
 ///
-/// The caller must hold a `C` or a vector that was made with one.
+/// The CPU must have what a `C` proves.
 #[inline]
 #[target_feature(enable = "avx2,bmi2")]
-unsafe fn stage<C: HasAvx2, const STAGE: usize>(
+unsafe fn stage<C: HasAvx2, const FIRST: usize, const SLOT: usize, const PACE: usize>(
     x: &mut [__m256i; 16],
     memory: &mut Memory,
-    step: Option<ScalarStep<'_>>,
+    sum: &mut Sum,
+    key: &MacKey,
+    group: &[MacBlock; PACE],
 ) {
-    // SAFETY: `C` proves the instructions. They touch `memory`'s three aligned fields, what
-    // `mulx::step` reads, and registers that are declared.
+    // SAFETY: this touches `memory`'s three aligned fields, the key's first three, a block that is
+    // within `group`, and registers that it declares.
     unsafe {
-        match (C::AVX512, step) {
-            (false, Some(step)) => stage!(with_shifts, asm_with_step(step;), x, step_part, memory),
-            (false, None) => stage!(with_shifts, plain_asm(), x, nothing, memory),
-            (true, Some(step)) => stage!(with_rotations, asm_with_step(step;), x, step_part),
-            (true, None) => stage!(with_rotations, plain_asm(), x, nothing),
+        match (C::AVX512, SLOT < PACE) {
+            (false, true) => {
+                stage!(with_shifts, asm_with_step(sum, key, group, SLOT;), x, step_part, memory)
+            }
+            (false, false) => stage!(with_shifts, plain_asm(), x, nothing, memory),
+            (true, true) => {
+                stage!(with_rotations, asm_with_step(sum, key, group, SLOT;), x, step_part)
+            }
+            (true, false) => stage!(with_rotations, plain_asm(), x, nothing),
         }
     }
 }

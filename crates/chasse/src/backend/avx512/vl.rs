@@ -49,8 +49,8 @@ impl Machine for Vl {
     }
 
     #[inline(always)]
-    fn later_rounds(self, words: &mut [Ymm<Self>; 16], doubles: u32, weave: &mut impl Weave) {
-        rounds::later_rounds(words, doubles, weave);
+    fn rounds(self, words: &mut [Ymm<Self>; 16], doubles: u32, weave: &mut impl Weave) {
+        rounds::rounds(words, doubles, weave);
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use core::slice;
 
 use super::Machine;
-use super::pass::{ScalarStep, Weave};
+use super::pass::{ScalarRun, ScalarStep, Weave};
 use super::vector::Vector;
 use crate::kernel::bytes;
 use crate::kernel::mac::{MacBlock, MacKey, Sum, lengths_block, tag};
@@ -35,6 +35,17 @@ pub(crate) trait Hasher<M>: Sized {
         pending: &mut Pending<'p>,
     ) -> Option<ScalarStep<'a>> {
         self.step(slot, key, pending);
+        None
+    }
+
+    /// See [`Weave::defer_run`].
+    #[inline(always)]
+    fn defer_run<'a, 'p: 'a, const PACE: usize>(
+        &'a mut self,
+        _doubles: usize,
+        _: &'a MacKey,
+        _: &mut Pending<'p>,
+    ) -> Option<ScalarRun<'a, PACE>> {
         None
     }
 
@@ -70,6 +81,11 @@ impl<M: Machine> Weave for Woven<'_, M> {
     #[inline(always)]
     fn step_or_defer(&mut self, slot: usize) -> Option<ScalarStep<'_>> {
         self.hasher.step_or_defer(slot, self.key, &mut self.pending)
+    }
+
+    #[inline(always)]
+    fn defer_run<const PACE: usize>(&mut self, doubles: usize) -> Option<ScalarRun<'_, PACE>> {
+        self.hasher.defer_run(doubles, self.key, &mut self.pending)
     }
 }
 
@@ -122,6 +138,19 @@ impl<M: Machine> Hasher<M> for Scalar<M> {
             key,
             block: pending.next()?,
         })
+    }
+
+    #[inline(always)]
+    fn defer_run<'a, 'p: 'a, const PACE: usize>(
+        &'a mut self,
+        doubles: usize,
+        key: &'a MacKey,
+        pending: &mut Pending<'p>,
+    ) -> Option<ScalarRun<'a, PACE>> {
+        if PACE > 3 && !(self.is_behind && pending.len() > 3 * doubles + 3) {
+            return None;
+        }
+        ScalarRun::take(&mut self.sum, key, pending, doubles)
     }
 
     #[inline(always)]

@@ -52,6 +52,12 @@ pub(crate) trait Machine: Copy {
         round::stage::<_, STAGE>(words);
     }
 
+    /// [`pass::rounds`], unless the back end has a faster one.
+    #[inline(always)]
+    fn rounds(self, words: &mut [Self::Wide; 16], doubles: u32, weave: &mut impl Weave) {
+        pass::rounds(self, words, doubles, weave);
+    }
+
     /// [`pass::later_rounds`], unless the back end has a faster one.
     #[inline(always)]
     fn later_rounds(self, words: &mut [Self::Wide; 16], doubles: u32, weave: &mut impl Weave) {

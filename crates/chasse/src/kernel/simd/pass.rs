@@ -9,6 +9,7 @@
 //! Both return vectors of keystream in memory order.
 
 use super::Machine;
+use super::hasher::Pending;
 use super::vector::{MAX_LANES, Vector};
 use crate::kernel::mac::{MacBlock, MacKey, Sum};
 use crate::kernel::round::{Word, half_quarter};
@@ -16,6 +17,10 @@ use crate::kernel::{CONSTANTS, Input, Rounds};
 
 /// Work to be done between a pass's stages.
 pub(crate) trait Weave {
+    /// Whether pass after pass has the same key and nonce.
+    #[allow(dead_code, reason = "only some back ends care")]
+    const SHARES_KEY: bool = true;
+
     /// Called for slots 0 to 3 in each double round, and then twice for slot [`AFTER_ROUNDS`].
     fn step(&mut self, slot: usize);
 
@@ -24,11 +29,43 @@ pub(crate) trait Weave {
     fn before_rounds(&mut self) {}
 
     /// As `step`, but may leave a scalar step to the caller, who can then interleave it finely.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    #[allow(dead_code, reason = "only some back ends interleave")]
     #[inline(always)]
     fn step_or_defer(&mut self, slot: usize) -> Option<ScalarStep<'_>> {
         self.step(slot);
         None
+    }
+
+    /// In place of slots 0 to 3: hands over scalar steps for at most `doubles` double rounds, if
+    /// `PACE` to each suits this work. A loop over them needs no checks.
+    #[allow(dead_code, reason = "only some back ends interleave")]
+    #[inline(always)]
+    fn defer_run<const PACE: usize>(&mut self, _doubles: usize) -> Option<ScalarRun<'_, PACE>> {
+        None
+    }
+}
+
+/// Blocks that are to be absorbed into a sum, grouped by double round. There is at least one group.
+#[allow(dead_code, reason = "only some back ends interleave")]
+pub(crate) struct ScalarRun<'a, const PACE: usize> {
+    pub sum: &'a mut Sum,
+    pub key: &'a MacKey,
+    pub groups: &'a [[MacBlock; PACE]],
+}
+
+impl<'a, const PACE: usize> ScalarRun<'a, PACE> {
+    /// Takes at most `doubles` groups from `pending`, if it has any.
+    #[inline(always)]
+    pub fn take<'p: 'a>(
+        sum: &'a mut Sum,
+        key: &'a MacKey,
+        pending: &mut Pending<'p>,
+        doubles: usize,
+    ) -> Option<Self> {
+        let groups = pending.as_slice().as_chunks().0;
+        let groups = &groups[..groups.len().min(doubles)];
+        *pending = pending.as_slice()[groups.len() * PACE..].iter();
+        (!groups.is_empty()).then_some(Self { sum, key, groups })
     }
 }
 
@@ -263,8 +300,8 @@ impl<M: Machine> Words<M> {
         let mut initial = [M::Wide::splat_row(cpu, u128::from_le_bytes(CONSTANTS)); 16];
         for group in 0..4 {
             let mut rows = [[CONSTANTS; 4]; 3];
-            for row in 0..M::Wide::ROWS {
-                let input = blocks.inputs[group * M::Wide::ROWS + row];
+            let inputs = &blocks.inputs[group * M::Wide::ROWS..][..M::Wide::ROWS];
+            for (row, input) in inputs.iter().enumerate() {
                 let key = input.key.as_chunks().0;
                 [rows[0][row], rows[1][row], rows[2][row]] =
                     [key[0], key[1], input.row.to_le_bytes()];
@@ -290,17 +327,11 @@ impl<M: Machine> Words<M> {
             self.initial[12].add(M::Wide::splat(machine.cpu(), M::Wide::LANES as u32));
     }
 
-    /// The first round stands apart so that, in a loop, the compiler hoists the three quarters of
-    /// it that don't depend on the counter.
     #[inline(always)]
     pub fn pass(&self, machine: M, weave: &mut impl Weave) -> [M::Wide; 16] {
         weave.before_rounds();
         let mut x = self.initial;
-        machine.stage::<0>(&mut x);
-        weave.step(0);
-        machine.stage::<1>(&mut x);
-        weave.step(1);
-        machine.later_rounds(&mut x, self.rounds.doubles(), weave);
+        machine.rounds(&mut x, self.rounds.doubles(), weave);
         weave.step(AFTER_ROUNDS);
         weave.step(AFTER_ROUNDS);
         for (four, initial) in x
@@ -317,6 +348,22 @@ impl<M: Machine> Words<M> {
         }
         keystream
     }
+}
+
+/// `doubles` double rounds. The first round stands apart so that, in a loop, the compiler hoists
+/// the three quarters of it that don't depend on the counter.
+#[inline(always)]
+pub(crate) fn rounds<M: Machine>(
+    machine: M,
+    x: &mut [M::Wide; 16],
+    doubles: u32,
+    weave: &mut impl Weave,
+) {
+    machine.stage::<0>(x);
+    weave.step(0);
+    machine.stage::<1>(x);
+    weave.step(1);
+    machine.later_rounds(x, doubles, weave);
 }
 
 /// `doubles` double rounds, less the first column round.

@@ -12,12 +12,12 @@ use queue::{Place, Queue};
 
 use super::Machine;
 use super::hasher;
-use super::pass::{Scattered, Words};
+use super::pass::{Blocks, Scattered, Words};
 use super::vector::{self, MAX_LANES, Vector};
 use crate::backend::Text;
 use crate::kernel::job::{Job, Rejected};
 use crate::kernel::mac::{self, MAC_BLOCK_LEN, MacBlock, MacKey, Sum, lengths_block};
-use crate::kernel::{BLOCK_LEN, Block, Input, bytes, header_mask, mac_key};
+use crate::kernel::{BLOCK_LEN, Block, Input, Rounds, bytes, header_mask, mac_key};
 use crate::secret::{Secret, verify, wipe};
 
 const MAC_BLOCKS_PER_BLOCK: usize = BLOCK_LEN / MAC_BLOCK_LEN;
@@ -38,11 +38,15 @@ pub(crate) fn process<M: Machine, const OPEN: bool>(
     };
     let mut keystream = Secret([0; MAX_LANES * BLOCK_LEN]);
     let (mut planner, mut next) = (Planner::new(inputs), Scattered::BLANK);
-    planner.plan::<M::Wide>(jobs, &mut next);
+    let mut next_alone = planner.plan::<M::Wide>(jobs, &mut next);
     while batch.delivered.job < jobs.len() {
-        let words = Words::gather(machine, &next);
+        let is_alone = next_alone.is_some();
+        let words = match next_alone {
+            Some(first) => Words::new(machine, Blocks::starting_at(first, Rounds::TWENTY)),
+            None => Words::gather(machine, &next),
+        };
         // Planning a pass ahead keeps its small stores from stalling the vector loads above.
-        planner.plan::<M::Wide>(jobs, &mut next);
+        next_alone = planner.plan::<M::Wide>(jobs, &mut next);
 
         let ready = if OPEN {
             batch.keyed
@@ -54,6 +58,10 @@ pub(crate) fn process<M: Machine, const OPEN: bool>(
         let vectors = words.pass(machine, &mut queue);
         batch.hashed = queue.suspend(ready);
 
+        if is_alone {
+            batch.deliver_pass(jobs, &vectors);
+            continue;
+        }
         for (index, vector) in vectors.iter().enumerate() {
             vector.store(&mut keystream[index * M::Wide::BYTES..]);
         }
@@ -98,6 +106,21 @@ impl<M: Machine, const OPEN: bool> Batch<M, OPEN> {
         &blocks[count..]
     }
 
+    /// For a pass that neither begins nor ends its job's text.
+    #[inline(always)]
+    fn deliver_pass(&mut self, jobs: &mut [Job<'_>], keystream: &[M::Wide; 16]) {
+        let job = &mut jobs[self.delivered.job];
+        if !OPEN || self.rejected >> self.delivered.job & 1 == 0 {
+            let text =
+                &mut job.buffer[self.delivered.blocks * MAC_BLOCK_LEN..][..M::Wide::PASS_LEN];
+            vector::xor(self.machine.cpu(), Text::in_place(text), keystream);
+        }
+        self.delivered.blocks += M::Wide::PASS_LEN / MAC_BLOCK_LEN;
+        if !OPEN {
+            Self::make_ready(job, self.delivered.blocks);
+        }
+    }
+
     #[inline(always)]
     fn deliver_text(&mut self, jobs: &mut [Job<'_>], mut blocks: &[Block]) {
         while let Some(job) = jobs.get_mut(self.delivered.job) {
@@ -137,9 +160,14 @@ impl<M: Machine, const OPEN: bool> Batch<M, OPEN> {
     }
 
     #[inline(always)]
+    fn is_woven(job: &Job<'_>) -> bool {
+        M::BATCH_ABSORB_FROM == usize::MAX || job.text_len() < M::BATCH_ABSORB_FROM
+    }
+
+    #[inline(always)]
     fn make_ready(job: &mut Job<'_>, blocks: usize) {
-        if M::BATCH_ABSORB_FROM == usize::MAX || job.text_len() < M::BATCH_ABSORB_FROM {
-            job.ready = blocks;
+        if Self::is_woven(job) {
+            job.ready.set(blocks);
         }
     }
 
@@ -147,7 +175,7 @@ impl<M: Machine, const OPEN: bool> Batch<M, OPEN> {
     #[inline(always)]
     fn tag(&mut self, index: usize, job: &mut Job<'_>) -> u128 {
         let (machine, mut sum) = (self.machine, job.sum.get());
-        let mut hashed = job.ready;
+        let mut hashed = job.ready.get();
         if index >= self.hashed.job {
             hashed = if index == self.hashed.job {
                 self.hashed.blocks
@@ -155,17 +183,19 @@ impl<M: Machine, const OPEN: bool> Batch<M, OPEN> {
                 0
             };
             // The queue resumes here and finds nothing.
-            (job.ready, self.hashed) = (
-                0,
-                Place {
-                    job: index,
-                    blocks: 0,
-                },
-            );
+            job.ready.set(0);
+            self.hashed = Place {
+                job: index,
+                blocks: 0,
+            };
         }
         if hashed < job.mac_blocks() {
             let blocks = &job.buffer.as_chunks().0[hashed..job.mac_blocks()];
-            sum = hasher::absorb(machine, sum, &job.key, blocks);
+            sum = if Self::is_woven(job) {
+                hasher::absorb_scalar(machine, sum, &job.key, blocks)
+            } else {
+                hasher::absorb(machine, sum, &job.key, blocks)
+            };
         }
         let lengths = lengths_block(job.aad.len() as u64, job.text_len() as u64);
         let tag = mac::tag(machine.mac_step(sum, &job.key, &lengths), &job.key);

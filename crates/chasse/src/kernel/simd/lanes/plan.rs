@@ -30,41 +30,40 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Fills the next pass's lanes. Those that it doesn't need keep their old blocks.
+    /// If the next pass lies within one job's text, returns its first block. Otherwise fills its
+    /// lanes in `next`, where those that it doesn't need keep their old blocks.
     #[inline(always)]
-    pub fn plan<V: Vector>(&mut self, jobs: &[Job<'_>], next: &mut Scattered<'a>) {
-        let unkeyed = &self.inputs[self.keyed..];
-        let keys = unkeyed.len().min(V::LANES);
-        if keys > 0 {
-            next.counters = Scattered::BLANK.counters;
-            for (slot, input) in next.inputs.iter_mut().zip(&unkeyed[..keys]) {
-                *slot = input;
-            }
-            self.keyed += keys;
-        } else if self.counters.len() >= V::LANES {
-            for index in 0..V::LANES {
-                self.take::<V>(index, next);
-            }
-            return;
+    pub fn plan<V: Vector>(
+        &mut self,
+        jobs: &[Job<'_>],
+        next: &mut Scattered<'a>,
+    ) -> Option<Input<'a>> {
+        if self.counters.len() > V::LANES {
+            let first = self.input.skip(self.counters.start as usize);
+            self.counters.start += V::LANES as u32;
+            return Some(first);
         }
-        for index in keys..V::LANES {
+        let unkeyed = &self.inputs[self.keyed..];
+        let mut index = 0;
+        if !unkeyed.is_empty() {
+            next.counters = Scattered::BLANK.counters;
+            for (slot, input) in next.inputs[..V::LANES].iter_mut().zip(unkeyed) {
+                *slot = input;
+                index += 1;
+            }
+            self.keyed += index;
+        }
+        for index in index..V::LANES {
             while self.counters.is_empty() {
-                let Some(job) = jobs.get(self.begun) else {
-                    return;
-                };
                 // A job is far too short for the counter to wrap.
-                self.counters = 1..1 + job.text_len().div_ceil(BLOCK_LEN) as u32;
-                self.input = &self.inputs[self.begun];
+                let blocks = (jobs.get(self.begun)?.text_len() as u32).div_ceil(BLOCK_LEN as u32);
+                (self.input, self.counters) = (self.inputs.get(self.begun)?, 1..1 + blocks);
                 self.begun += 1;
             }
-            self.take::<V>(index, next);
+            next.inputs[index] = self.input;
+            next.counters[pass::lane_of(index, V::ROWS)] = self.counters.start.to_le_bytes();
+            self.counters.start += 1;
         }
-    }
-
-    #[inline(always)]
-    fn take<V: Vector>(&mut self, index: usize, next: &mut Scattered<'a>) {
-        next.inputs[index] = self.input;
-        next.counters[pass::lane_of(index, V::ROWS)] = self.counters.start.to_le_bytes();
-        self.counters.start += 1;
+        None
     }
 }

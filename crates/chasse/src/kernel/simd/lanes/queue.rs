@@ -9,7 +9,7 @@ use crate::kernel::job::Job;
 use crate::kernel::mac::Sum;
 use crate::kernel::simd::Machine;
 use crate::kernel::simd::hasher::Pending;
-use crate::kernel::simd::pass::{ScalarStep, Weave};
+use crate::kernel::simd::pass::{AFTER_ROUNDS, ScalarRun, ScalarStep, Weave};
 use crate::kernel::simd::vector::Vector;
 
 /// A place in the jobs' text: earlier jobs are done with, and so are this one's first MAC blocks.
@@ -37,7 +37,7 @@ impl<'a, M: Machine> Queue<'a, M> {
             machine,
             job,
             sum: job.sum.get(),
-            pending: job.buffer.as_chunks().0[place.blocks..job.ready].iter(),
+            pending: job.buffer.as_chunks().0[place.blocks..job.ready.get()].iter(),
             later: jobs[place.job + 1..].iter(),
         }
     }
@@ -48,12 +48,27 @@ impl<'a, M: Machine> Queue<'a, M> {
         self.job.sum.set(self.sum);
         Place {
             job: jobs - 1 - self.later.len(),
-            blocks: self.job.ready - self.pending.len(),
+            blocks: self.job.ready.get() - self.pending.len(),
         }
+    }
+
+    /// Moves on to the next job, if there is one. What is pending is left for the job's end.
+    #[inline(always)]
+    fn next_job(&mut self) -> Option<()> {
+        let next = self.later.next()?;
+        self.job.sum.set(self.sum);
+        self.job
+            .ready
+            .set(self.job.ready.get() - self.pending.len());
+        (self.job, self.sum) = (next, next.sum.get());
+        self.pending = next.buffer.as_chunks().0[..next.ready.get()].iter();
+        Some(())
     }
 }
 
 impl<M: Machine> Weave for Queue<'_, M> {
+    const SHARES_KEY: bool = false;
+
     #[inline(always)]
     fn step(&mut self, slot: usize) {
         let machine = self.machine;
@@ -64,16 +79,13 @@ impl<M: Machine> Weave for Queue<'_, M> {
 
     #[inline(always)]
     fn step_or_defer(&mut self, slot: usize) -> Option<ScalarStep<'_>> {
-        if M::Wide::LANES == 4 && slot % 2 == 1 {
+        if slot == AFTER_ROUNDS || M::Wide::LANES == 4 && slot % 2 == 1 {
             return None;
         }
         let block = match self.pending.next() {
             Some(block) => block,
             None => {
-                let next = self.later.next()?;
-                self.job.sum.set(self.sum);
-                (self.job, self.sum) = (next, next.sum.get());
-                self.pending = next.buffer.as_chunks().0[..next.ready].iter();
+                self.next_job()?;
                 self.pending.next()?
             }
         };
@@ -82,5 +94,16 @@ impl<M: Machine> Weave for Queue<'_, M> {
             key: &self.job.key,
             block,
         })
+    }
+
+    #[inline(always)]
+    fn defer_run<const PACE: usize>(&mut self, doubles: usize) -> Option<ScalarRun<'_, PACE>> {
+        if PACE > 3 {
+            return None;
+        }
+        while self.pending.len() < PACE {
+            self.next_job()?;
+        }
+        ScalarRun::take(&mut self.sum, &self.job.key, &mut self.pending, doubles)
     }
 }
