@@ -10,6 +10,8 @@ mod power;
 mod radix32;
 #[cfg(any(test, target_pointer_width = "64"))]
 mod radix64;
+#[cfg(test)]
+mod worst_cases;
 
 #[cfg(feature = "rayon")]
 pub(crate) use power::join;
