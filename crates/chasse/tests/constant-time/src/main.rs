@@ -1,15 +1,65 @@
 //! Checks that no branch or address in the optimised library depends on a secret.
-//! `scripts/constant-time` builds and runs it, and docs/testing.md explains the two methods.
+//! `scripts/constant-time` builds and runs it, and SECURITY.md says what each method shows.
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-mod checks;
+#[path = "../../suite/support/form.rs"]
+mod form;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "arm"))]
+mod memcheck;
+mod operations;
+mod planted;
+mod selections;
+mod timing;
+#[cfg(all(feature = "trace", target_arch = "x86_64"))]
+mod trace;
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+use chasse::Backend;
+use operations::Operation;
+
+/// A way to watch an operation. It returns what leaked, if anything did.
+type Method = fn(&Operation, Backend) -> Result<(), String>;
+
+const USAGE: &str =
+    "usage: chasse-constant-time valgrind|valgrind-brief|trace|timing [BACKEND...]";
+
 fn main() -> Result<(), String> {
-    checks::run()
-}
+    if cfg!(debug_assertions) {
+        return Err("build with --release: overflow checks branch on secrets".into());
+    }
+    let mut arguments = std::env::args().skip(1);
+    let mut faults = vec![planted::branch(), planted::early_exit(), planted::look_up()];
+    let (method, operations): (Method, _) = match arguments.next().as_deref() {
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "arm"))]
+        Some("valgrind") => (memcheck::check, selections::thorough()),
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "arm"))]
+        Some("valgrind-brief") => (memcheck::check, selections::one_for_each_path()),
+        #[cfg(all(feature = "trace", target_arch = "x86_64"))]
+        Some("trace") => (trace::check, selections::one_for_each_path()),
+        Some("timing") => {
+            // A look-up in a cached table takes the same time for any index.
+            faults.pop();
+            (timing::check, selections::short())
+        }
+        _ => return Err(USAGE.into()),
+    };
+    let mut backends = arguments
+        .map(|name| Backend::from_name(&name).ok_or(format!("{name} can't run here")))
+        .collect::<Result<Vec<_>, _>>()?;
+    if backends.is_empty() {
+        backends.extend(Backend::available());
+    }
 
-#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-fn main() -> Result<(), &'static str> {
-    Err("these checks need x86-64 Linux")
+    for fault in faults {
+        match method(&fault, backends[0]) {
+            Ok(()) => return Err(format!("the planted fault went unnoticed: {}", fault.name)),
+            Err(leak) => println!("caught the planted {}: {leak}", fault.name),
+        }
+    }
+    for backend in backends {
+        for operation in &operations {
+            method(operation, backend)
+                .map_err(|leak| format!("{backend}, {}: {leak}", operation.name))?;
+        }
+        println!("{backend}: no leak in {} operations", operations.len());
+    }
+    Ok(())
 }

@@ -28,11 +28,34 @@ fn request(request: Request, bytes: &mut [u8]) -> usize {
     let mut answer = 0;
     // SAFETY: the rotations add up to 128 bits and rbx is exchanged with itself, so a CPU changes
     // only the flags. Valgrind recognises the sequence, reads `arguments` and answers in rdx.
+    #[cfg(target_arch = "x86_64")]
     unsafe {
         std::arch::asm!(
             "rol rdi, 3", "rol rdi, 13", "rol rdi, 61", "rol rdi, 51", "xchg rbx, rbx",
             in("rax") &raw const arguments,
             inout("rdx") answer,
+            options(nostack),
+        );
+    }
+    // SAFETY: likewise, with whole turns of x12 and the answer in x3.
+    #[cfg(target_arch = "aarch64")]
+    unsafe {
+        std::arch::asm!(
+            "ror x12, x12, #3", "ror x12, x12, #13", "ror x12, x12, #51", "ror x12, x12, #61",
+            "orr x10, x10, x10",
+            in("x4") &raw const arguments,
+            inout("x3") answer,
+            options(nostack),
+        );
+    }
+    // SAFETY: likewise, with whole turns of r12 and the answer in r3.
+    #[cfg(target_arch = "arm")]
+    unsafe {
+        std::arch::asm!(
+            "ror r12, r12, #3", "ror r12, r12, #13", "ror r12, r12, #29", "ror r12, r12, #19",
+            "orr r10, r10, r10",
+            in("r4") &raw const arguments,
+            inout("r3") answer,
             options(nostack),
         );
     }

@@ -129,7 +129,7 @@ fn seal<const N: usize>(secrets: &mut Secrets, backend: Backend) {
     secrets.text.copy_from_slice(&secrets.output);
 }
 
-fn aead<const N: usize>(form: Form, shape: Shape) -> [Operation; 3] {
+pub fn aead<const N: usize>(form: Form, shape: Shape) -> [Operation; 3] {
     let name = |verb| format!("{verb} {form:?}, nonce {N}");
     let open = |verb, genuine: bool| {
         let run = move |secrets: &mut Secrets, backend| {
@@ -174,7 +174,7 @@ fn with_packets<const N: usize>(
     );
 }
 
-fn batches<const N: usize>(shape: Shape) -> [Operation; 2] {
+pub fn batches<const N: usize>(shape: Shape) -> [Operation; 2] {
     let seal = |secrets: &mut Secrets, backend| {
         with_packets::<N>(secrets, backend, |packets| batch::seal(packets).unwrap())
     };
@@ -200,7 +200,7 @@ fn batches<const N: usize>(shape: Shape) -> [Operation; 2] {
     ]
 }
 
-fn stream<const ROUNDS: usize, const N: usize>(shape: Shape) -> Operation {
+pub fn stream<const ROUNDS: usize, const N: usize>(shape: Shape) -> Operation {
     Operation::new(
         &format!("stream of {ROUNDS} rounds, nonce {N}"),
         shape,
@@ -223,7 +223,7 @@ pub fn mac_of(secrets: &Secrets, backend: Backend) -> Poly1305 {
     mac
 }
 
-fn mac(shape: Shape, genuine: bool) -> Operation {
+pub fn mac(shape: Shape, genuine: bool) -> Operation {
     let verify = Operation::new("verify a MAC", shape, move |secrets, backend| {
         black_box(Poly1305::mac(&secrets.key, &secrets.text));
         assert_eq!(
@@ -239,7 +239,7 @@ fn mac(shape: Shape, genuine: bool) -> Operation {
     })
 }
 
-fn truncated_tag(len: usize) -> Operation {
+pub fn truncated_tag(len: usize) -> Operation {
     let shape = Shape {
         aad: 13,
         ..Shape::default()
@@ -259,7 +259,7 @@ fn truncated_tag(len: usize) -> Operation {
     })
 }
 
-fn single_blocks(count: usize) -> Operation {
+pub fn single_blocks(count: usize) -> Operation {
     Operation::new(
         &format!("HChaCha20 and {count} header masks"),
         Shape::default(),
@@ -274,91 +274,4 @@ fn single_blocks(count: usize) -> Operation {
             ));
         },
     )
-}
-
-fn message(aad: usize, text: usize) -> Shape {
-    Shape {
-        aad,
-        text,
-        packets: 0,
-    }
-}
-
-fn independent_of_length() -> Vec<Operation> {
-    let masks = [1, 3, 8, 16, 40].map(single_blocks);
-    [1, 12, 16]
-        .map(truncated_tag)
-        .into_iter()
-        .chain(masks)
-        .collect()
-}
-
-/// Everything, at lengths that leave every size of tail.
-pub fn thorough() -> Vec<Operation> {
-    let mut all = independent_of_length();
-    let lengths = (0..=64)
-        .chain((65..=2200).step_by(21))
-        .chain([512, 1024, 4096, 8200]);
-    for shape in lengths.map(|len| message(if len % 10 == 0 { len } else { len % 37 }, len)) {
-        for form in Form::all() {
-            all.extend(
-                [aead::<8>, aead::<12>, aead::<24>]
-                    .iter()
-                    .flat_map(|aead| aead(form, shape)),
-            );
-        }
-        let batch = Shape {
-            packets: 2 + shape.text % 35,
-            ..shape
-        };
-        all.extend(
-            [batches::<8>, batches::<12>, batches::<24>]
-                .iter()
-                .flat_map(|batches| batches(batch)),
-        );
-        all.extend(
-            [stream::<8, 8>, stream::<12, 24>, stream::<20, 12>].map(|stream| stream(shape)),
-        );
-        all.extend([mac(shape, true), mac(shape, false)]);
-    }
-    #[cfg(feature = "rayon")]
-    for form in [Form::ParallelInPlace, Form::ParallelInto] {
-        all.extend(
-            [aead::<8>, aead::<12>]
-                .iter()
-                .flat_map(|aead| aead(form, message(13, (1 << 20) + 77))),
-        );
-    }
-    all
-}
-
-/// Few enough to single-step, on one thread.
-#[cfg(feature = "trace")]
-pub fn one_for_each_path() -> Vec<Operation> {
-    let mut all = independent_of_length();
-    for len in [0, 33, 64, 150, 300, 420, 700, 1000, 1420, 2048, 3300] {
-        let shape = message(13, len);
-        all.extend(aead::<12>(Form::InPlace, shape));
-        all.extend([stream::<8, 8>(shape), mac(shape, len % 2 == 0)]);
-    }
-    let long = message(600, 2500);
-    for form in [
-        Form::Into,
-        Form::VectoredInPlace,
-        Form::VectoredInto,
-        Form::IncrementalInto,
-    ] {
-        all.extend(aead::<12>(form, long));
-    }
-    all.extend(aead::<8>(Form::InPlace, long));
-    all.extend(aead::<24>(Form::Allocating, message(5, 100)));
-    all.extend([stream::<12, 24>(long), stream::<20, 12>(long)]);
-    for (text, packets) in [(60, 19), (300, 9), (1420, 4)] {
-        all.extend(batches::<12>(Shape {
-            aad: 13,
-            text,
-            packets,
-        }));
-    }
-    all
 }
