@@ -12,6 +12,8 @@ mod poly1305;
 mod poly1305_edges;
 mod promises;
 mod reference;
+#[cfg(feature = "rayon")]
+mod scale;
 mod splits;
 mod streams;
 mod support;

@@ -45,6 +45,9 @@ macro_rules! step_part {
     };
 }
 
+#[cfg(test)]
+mod bounds;
+
 /// `asm!` for lines that include the four parts, with the operands that those need. It absorbs
 /// the block at `$index` from where `$blocks` points.
 macro_rules! asm_with_step {

@@ -18,7 +18,20 @@ pub(crate) fn split(Sum { low, high, top }: Sum) -> Limbs {
     ]
 }
 
-/// The limbs may be anything under 2⁶³.
+/// The most that `merge` accepts in a limb.
+pub(crate) const MERGE_LIMIT: u64 = 1 << 63;
+
+// Constant evaluation rejects overflow, so this repeats `merge`'s sums on the largest limbs.
+const _: () = {
+    let (mut limb, mut carries) = (MERGE_LIMIT, 0);
+    while carries < 4 {
+        limb = MERGE_LIMIT + (limb >> 26);
+        carries += 1;
+    }
+    assert!(limb >> 24 < 1 << 62);
+};
+
+/// Carries limbs of up to [`MERGE_LIMIT`].
 #[inline(always)]
 pub(crate) fn merge(mut limbs: Limbs) -> Sum {
     let mut bits = 0;

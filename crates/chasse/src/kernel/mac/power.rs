@@ -24,7 +24,12 @@ pub(crate) fn join(key: &MacKey, first: Sum, second: Sum, second_blocks: usize) 
     limbs26::merge(core::array::from_fn(|i| result[i] + second[i]))
 }
 
-/// Limbs are under 2²⁷ on entry and exit, so a column is under 5·5·2⁵⁴.
+// Every limb comes from `split`, and a column is at most five products, each times five.
+const _: () = {
+    let limb = limbs26::MASK | (Sum::MAX_TOP + 1) << 24;
+    assert!(5 * 5 * limb * limb <= limbs26::MERGE_LIMIT);
+};
+
 fn multiply(a: Limbs, b: Limbs) -> Limbs {
     let mut columns = [0; 5];
     for i in 0..5 {

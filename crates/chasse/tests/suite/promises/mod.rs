@@ -6,4 +6,6 @@ mod debug_output;
 mod failed_open;
 mod guard_pages;
 mod no_allocation;
+#[cfg(target_os = "linux")]
+mod planted_overruns;
 mod wiping;
