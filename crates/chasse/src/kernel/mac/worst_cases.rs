@@ -219,18 +219,16 @@ fn plant(kernel: Kernel<'_>) {
     let rng = &mut fastrand::Rng::with_seed(1);
     for count in BLOCK_COUNTS {
         let blocks = Vec::from_iter((0..count).map(|_| rng.u128(..).to_le_bytes()));
-        let (key, sum) = (key_of(rng.u128(..), 0), sum_of(rng.u128(..), rng.u64(..4)));
+        let (key, sum) = (key_of(rng.u128(..), 0), sum_of(rng.u128(..), rng.u64(..5)));
         check(&key, &[sum], &blocks, &[("random input", kernel)]);
     }
     check_worst_cases(&[("planted", kernel)]);
 }
 
-/// What a kernel does if it takes a sum to have only 130 bits.
+/// Loses bit 130 when a carry has rippled through the whole middle limb to set it.
 fn truncated(sum: Sum) -> Sum {
-    Sum {
-        top: sum.top & 3,
-        ..sum
-    }
+    let top = if sum.high == 0 { sum.top & 3 } else { sum.top };
+    Sum { top, ..sum }
 }
 
 #[test]
