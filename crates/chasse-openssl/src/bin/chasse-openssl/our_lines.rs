@@ -12,6 +12,8 @@ use chasse_libcrypto::Config;
 
 pub const PROVIDER_SECTION: &[u8] = b"chasse_provider";
 const MARKER: &[u8] = b"# added by chasse-openssl";
+/// A property query that every algorithm meets.
+const NO_QUERY: &str = "-unset";
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// `text`, which parses as `config`, with the provider at `module` preferred.
@@ -31,12 +33,16 @@ pub fn add(text: &[u8], config: &Config, module: &Path) -> Result<Vec<u8>> {
         }
     };
     head.push(format!("{init}::alg_section.chasse = chasse_algorithms"));
+    // A missing section would stop every program, so it must outlive a deleted preference.
+    head.push(format!(
+        "chasse_algorithms::default_properties = {NO_QUERY}"
+    ));
     head.push("chasse_algorithms::default_properties = ?provider=chasse".into());
     if let Some(section) = section_with_properties(config, &init)? {
         // The operator's query replaces ours, so it is extended. By reference, to follow later
-        // edits; the first line, which selects nothing, keeps the reference valid if it is deleted.
+        // edits; the first line keeps the reference valid if it is deleted.
         let name = format!("{section}::default_properties");
-        head.push(format!("{name} = -unset"));
+        head.push(format!("{name} = {NO_QUERY}"));
         tail.push(format!("{name} = ${{{name}}},?provider=chasse"));
     }
 

@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("host", "process")
+
+from host import DEBIAN, NEWEST, Host, OpenSSL, public_folder  # noqa: E402
+from servers import make_ecdsa_identity, make_identity  # noqa: E402
+
+
+@pytest.fixture(params=[DEBIAN, NEWEST], ids=["debian", "newest"])
+def openssl(request: pytest.FixtureRequest) -> OpenSSL:
+    assert isinstance(request.param, OpenSSL)
+    return request.param
+
+
+@pytest.fixture
+def host(openssl: OpenSSL) -> Iterator[Host]:
+    with public_folder() as folder:
+        yield Host(openssl, folder)
+
+
+@pytest.fixture(params=["preferred", "only-loaded"])
+def installed(request: pytest.FixtureRequest, host: Host) -> Host:
+    """Each test runs again without the preference, where it must count nothing."""
+    host.install_with_log()
+    if request.param == "only-loaded":
+        host.drop_preference()
+    return host
+
+
+@pytest.fixture(scope="session")
+def ecdsa(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return make_ecdsa_identity(tmp_path_factory.mktemp("keys"))
+
+
+@pytest.fixture(scope="session")
+def rsa(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return make_identity(tmp_path_factory.mktemp("keys") / "rsa.pem", "rsa:2048")
