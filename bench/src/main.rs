@@ -42,6 +42,10 @@ struct Arguments {
     /// The folder for the JSON, CSV and HTML reports
     #[arg(long, default_value = "target/bench", value_name = "FOLDER")]
     out: PathBuf,
+
+    /// Print each suite's report as a line of JSON, in place of the tables
+    #[arg(long)]
+    json: bool,
 }
 
 fn commands() -> PossibleValuesParser {
@@ -65,6 +69,7 @@ fn main() -> Result<()> {
         suite,
         options,
         out,
+        json,
     } = Arguments::parse();
     if suite == "docs" {
         return output::docs::update(&out);
@@ -84,7 +89,11 @@ fn main() -> Result<()> {
         let report = &session.report;
         if session.checked > 0 && !options.check {
             let saved = output::save(report, &out);
-            output::terminal::print(report, options.unit)?;
+            if json {
+                output::terminal::print_json(report)?;
+            } else {
+                output::terminal::print(report, options.unit)?;
+            }
             eprintln!("Wrote {:?}, and the JSON and CSV beside it.", saved?);
         }
         checked += session.checked;

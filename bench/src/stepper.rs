@@ -103,9 +103,10 @@ mod linux {
 
     #[test]
     fn every_instruction_counts_once() {
-        let without = count(&mut || {}).unwrap();
+        // SAFETY: this instruction does nothing.
+        let without = count(&mut || unsafe { std::arch::asm!("nop") }).unwrap();
         // SAFETY: these instructions do nothing.
-        let with = count(&mut || unsafe { std::arch::asm!(".rept 100", "nop", ".endr") }).unwrap();
+        let with = count(&mut || unsafe { std::arch::asm!(".rept 101", "nop", ".endr") }).unwrap();
         assert_eq!(with.instructions - without.instructions, 100);
         assert_eq!(with.avx512, without.avx512);
     }

@@ -54,7 +54,6 @@ pub fn take_turns(
     let rounds = pace.rounds + SETTLING_ROUNDS;
     for round in 0..rounds {
         progress(round as f32 / rounds as f32);
-        cycles.extend(cycle_ns());
         for ((jobs, samples), spent) in rows.iter_mut().zip(&mut calls).zip(&mut spent) {
             if round >= FEWEST_ROUNDS && *spent > pace.row_budget {
                 continue;
@@ -67,6 +66,8 @@ pub fn take_turns(
                 samples[index].push(sample);
             }
             *spent += began.elapsed();
+            // At once, while the clock is still what these jobs' vector code has made it.
+            cycles.extend(cycle_ns());
         }
     }
 
@@ -93,7 +94,7 @@ fn turn(job: &mut dyn Job, earlier: &[f32], slice: Duration) -> f32 {
 /// Virtual machines rarely expose a cycle counter, and the time-stamp counter ignores turbo.
 /// So time a chain of dependent multiplications, which take three cycles each on x86-64.
 fn cycle_ns() -> Option<f32> {
-    const MULTIPLICATIONS: u32 = 50_000;
+    const MULTIPLICATIONS: u32 = 10_000;
     if !cfg!(target_arch = "x86_64") || cfg!(debug_assertions) {
         return None;
     }

@@ -8,24 +8,22 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::sheets::{self, ABSENT};
-use super::{absences, chart, provenance, write};
+use super::{absences, chart, provenance, targets, write};
 use crate::results::{Report, Sheet, Table, Unit};
 use crate::suites::SUITES;
 
 const OPENING: &str = "<!-- generated: ";
 const CLOSING: &str = "<!-- end -->";
+/// The report of instruction counts from an emulated CPU.
+const EMULATED: &str = "tiger-lake";
 
 pub fn update(folder: &Path) -> Result<()> {
-    let mut reports = Vec::new();
-    for suite in SUITES {
-        let path = folder.join(suite.name).with_extension("json");
-        let json = fs::read(&path)
-            .with_context(|| format!("can't read {path:?}; run the suite {} first", suite.name))?;
-        reports.push(
-            serde_json::from_slice(&json).with_context(|| format!("{path:?} is not a report"))?,
-        );
-    }
-    let reports = Reports(reports);
+    let names = SUITES.iter().map(|suite| suite.name).chain([EMULATED]);
+    let reports = Reports(
+        names
+            .map(|name| read(folder, name))
+            .collect::<Result<_>>()?,
+    );
 
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs");
     let path = docs.join("performance.md");
@@ -48,6 +46,18 @@ pub fn update(folder: &Path) -> Result<()> {
     write(&path, page)?;
     println!("Updated docs/performance.md and docs/speed.svg.");
     Ok(())
+}
+
+fn read(folder: &Path, name: &str) -> Result<Report> {
+    let path = folder.join(name).with_extension("json");
+    let json = fs::read(&path)
+        .with_context(|| format!("can't read {path:?}, which bench/update-docs.sh writes"))?;
+    let report =
+        serde_json::from_slice(&json).with_context(|| format!("{path:?} is not a report"))?;
+    Ok(Report {
+        suite: name.into(),
+        ..report
+    })
 }
 
 fn fill(page: &str, mut block: impl FnMut(&str) -> Result<String>) -> Result<String> {
@@ -80,11 +90,18 @@ impl Reports {
         };
         let sheet = match words[..] {
             ["machine"] => {
-                let facts = provenance(&self.0.iter().collect::<Vec<_>>())
-                    .into_iter()
-                    .chain(self.0.iter().flat_map(absences));
+                let facts = provenance(
+                    &self
+                        .0
+                        .iter()
+                        .filter(|report| report.suite != EMULATED)
+                        .collect::<Vec<_>>(),
+                )
+                .into_iter()
+                .chain(self.0.iter().flat_map(absences));
                 return Ok(facts.map(|fact| format!("- {}\n", escape(&fact))).collect());
             }
+            ["targets"] => Some(targets::sheet(&self.0)),
             ["ns", name] => times(name, Unit::Ns),
             ["gb", name] => times(name, Unit::Gb),
             ["cycles", name] => times(name, Unit::Cycles),
@@ -100,7 +117,9 @@ impl Reports {
                 })
             }
             _ => {
-                bail!("the block {request:?} is none of machine, ns, gb, cycles, ratios and sheets")
+                bail!(
+                    "the block {request:?} is none of machine, targets, ns, gb, cycles, ratios and sheets"
+                )
             }
         };
         Ok(

@@ -4,6 +4,7 @@ mod chart;
 pub mod docs;
 mod html;
 mod sheets;
+mod targets;
 pub mod terminal;
 
 use std::fs;

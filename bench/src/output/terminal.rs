@@ -9,8 +9,16 @@ use crate::results::{Report, Sheet, Unit};
 const MOST_COLUMNS: usize = 11;
 
 pub fn print(report: &Report, unit: Unit) -> io::Result<()> {
-    match write(&mut io::stdout().lock(), report, unit) {
-        // As after `| head`. The files are written anyway.
+    forgive_closed_pipe(write(&mut io::stdout().lock(), report, unit))
+}
+
+pub fn print_json(report: &Report) -> io::Result<()> {
+    forgive_closed_pipe(writeln!(io::stdout(), "{}", serde_json::to_string(report)?))
+}
+
+/// As after `| head`. The files are written anyway.
+fn forgive_closed_pipe(result: io::Result<()>) -> io::Result<()> {
+    match result {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }

@@ -1,6 +1,6 @@
 //! The instruction counts of the `widths` suite. They are exact, and say nothing of time.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use chasse::Backend;
 
 use crate::cipher::Algorithm::{ChaCha20, ChaCha20Poly1305};
@@ -44,7 +44,8 @@ pub fn run(session: &mut Session) -> Result<()> {
         ("held-to-avx2", held_to_avx2),
     ];
     for (id, sheet) in sheets {
-        if !session.wants(id) {
+        // The timed tables check the same contestants' output.
+        if !session.wants(id) || session.options.check {
             continue;
         }
         if let Err(reason) = stepper::count(&mut || {}) {
@@ -125,14 +126,9 @@ fn seal(session: &mut Session, id: &str) -> Result<Sheet> {
     Ok(sheet)
 }
 
-/// Shows whether the masks work, and whether the peers without one need none.
+/// Fails unless the masks work, and the peers without one need none.
 fn held_to_avx2(session: &mut Session, id: &str) -> Result<Sheet> {
-    let header = [
-        "Contestant",
-        "Instructions",
-        "AVX-512 among them",
-        "Keeps to AVX2",
-    ];
+    let header = ["Contestant", "Instructions", "AVX-512 among them"];
     let mut sheet = Sheet::new(id, "Sealing and opening 2 KiB, held to AVX2", header);
     let tiers = session
         .tiers(&["avx2"])
@@ -151,16 +147,15 @@ fn held_to_avx2(session: &mut Session, id: &str) -> Result<Sheet> {
         }
         if both.instructions > 0 {
             // The C library's memcpy and memset choose for themselves.
-            let verdict = if both.avx512 * 100 < both.instructions {
-                "yes"
-            } else {
-                "no"
-            };
+            ensure!(
+                both.avx512 * 100 < both.instructions,
+                "{} runs AVX-512 code in the tables that claim to hold it to AVX2",
+                entry.name
+            );
             sheet.push([
                 entry.name,
                 both.instructions.to_string(),
                 both.avx512.to_string(),
-                verdict.into(),
             ]);
         }
     }
