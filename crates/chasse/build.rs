@@ -10,11 +10,16 @@ fn main() {
     let x86 = matches!(&*cfg("ARCH"), "x86" | "x86_64") && has("sse2");
     let little_endian = cfg("ENDIAN") == "little";
     let aarch64 = cfg("ARCH") == "aarch64" && has("neon") && little_endian;
+    // Stable Rust doesn't show ARM's target features. These systems report NEON at run time.
+    let target = env::var("TARGET").unwrap_or_default();
+    let armv7 = (target.starts_with("armv7-") || target.starts_with("thumbv7neon-"))
+        && matches!(&*cfg("OS"), "linux" | "android");
 
     println!("cargo::rerun-if-changed=build.rs");
     for (name, enabled) in [
         ("x86_backends", x86),
         ("aarch64_backend", aarch64),
+        ("armv7_backend", armv7),
         ("vector_kernels", x86 || aarch64),
     ] {
         println!("cargo::rustc-check-cfg=cfg({name})");

@@ -14,6 +14,8 @@ mod avx512;
 mod dispatch;
 #[cfg(aarch64_backend)]
 mod neon;
+#[cfg(armv7_backend)]
+mod neon32;
 mod portable;
 #[cfg(x86_backends)]
 mod sse2;
@@ -39,6 +41,8 @@ const REGISTRY: &[&Kernels] = &[
     &sse2::KERNELS,
     #[cfg(aarch64_backend)]
     &neon::KERNELS,
+    #[cfg(armv7_backend)]
+    &neon32::KERNELS,
     &portable::KERNELS,
 ];
 

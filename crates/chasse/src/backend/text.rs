@@ -77,6 +77,13 @@ impl<'a> Text<'a> {
         unsafe { slice::from_raw_parts_mut(self.output, self.len) }
     }
 
+    /// The input and the output, for assembly that uses both at once.
+    #[cfg(armv7_backend)]
+    #[inline(always)]
+    pub fn pointers(&mut self) -> (*const u8, *mut u8) {
+        (self.input, self.output)
+    }
+
     #[inline(always)]
     pub fn reborrow(&mut self) -> Text<'_> {
         Text { ..*self }

@@ -49,9 +49,14 @@ pub(crate) fn decrypt(
 }
 
 fn authenticate(backend: Backend, input: Input<'_>, aad: &[u8], ciphertext: &[u8]) -> u128 {
-    let mut mac = start_mac(backend, input);
-    absorb_padded(backend, &mut mac, aad);
-    absorb_padded(backend, &mut mac, ciphertext);
+    finish_mac(backend, &mut start_mac(backend, input), aad, ciphertext)
+}
+
+/// The RFC 8439 tag, from a MAC that has absorbed nothing.
+#[inline]
+pub(crate) fn finish_mac(backend: Backend, mac: &mut Mac, aad: &[u8], ciphertext: &[u8]) -> u128 {
+    absorb_padded(backend, mac, aad);
+    absorb_padded(backend, mac, ciphertext);
     mac.absorb(
         backend,
         &[lengths_block(aad.len() as u64, ciphertext.len() as u64)],

@@ -3,13 +3,19 @@
 //! Four blocks would fill a register, but vector instructions take two cycles, so a core with four
 //! vector pipes needs eight quarter rounds in flight.
 
+#[macro_use]
+mod umulh;
+
 mod registers;
+mod rounds;
 
 use registers::{Neon, Registers};
 
 use super::Backend;
+use crate::kernel::mac::{MacBlock, MacKey, Sum};
 use crate::kernel::simd::Machine;
 use crate::kernel::simd::hasher::{Scalar, absorb_scalar};
+use crate::kernel::simd::pass::Weave;
 
 entry_points! {
     name: "neon",
@@ -35,5 +41,15 @@ impl Machine for Neon {
     #[inline(always)]
     fn backend(self) -> Backend {
         Backend(&KERNELS)
+    }
+
+    #[inline(always)]
+    fn later_rounds(self, words: &mut [Self::Wide; 16], doubles: u32, weave: &mut impl Weave) {
+        rounds::later_rounds(words, doubles, weave);
+    }
+
+    #[inline(always)]
+    fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
+        umulh::step(sum, key, block)
     }
 }

@@ -1,6 +1,7 @@
 //! A vector made of 128-bit registers, one for each row.
 
 use core::arch::aarch64::*;
+use core::arch::asm;
 use core::array;
 
 use crate::kernel::round::Word;
@@ -11,7 +12,8 @@ use crate::kernel::simd::vector::Vector;
 pub(super) struct Neon;
 
 #[derive(Clone, Copy)]
-pub(super) struct Registers<const N: usize>([uint32x4_t; N]);
+#[repr(transparent)]
+pub(super) struct Registers<const N: usize>(pub [uint32x4_t; N]);
 
 /// Builds a vector from an expression for its row `$i`.
 macro_rules! each_row {
@@ -21,7 +23,10 @@ macro_rules! each_row {
 }
 
 /// The byte shuffle that rotates each word left by 8 bits.
-const ROTATE_8: [u8; 16] = [3, 0, 1, 2, 7, 4, 5, 6, 11, 8, 9, 10, 15, 12, 13, 14];
+#[inline(always)]
+pub(super) fn rotate_8_shuffle() -> uint32x4_t {
+    load_row(&[3, 0, 1, 2, 7, 4, 5, 6, 11, 8, 9, 10, 15, 12, 13, 14])
+}
 
 #[inline(always)]
 fn load_row(row: &[u8; 16]) -> uint32x4_t {
@@ -33,25 +38,6 @@ impl<const N: usize> Registers<N> {
     #[inline(always)]
     fn rotate<const LEFT: i32, const RIGHT: i32>(self) -> Self {
         each_row!(|i| vsliq_n_u32::<LEFT>(vshrq_n_u32::<RIGHT>(self.0[i]), self.0[i]))
-    }
-
-    /// The even words of both in turn, and the odd ones.
-    #[inline(always)]
-    fn transpose_pairs(self, other: Self) -> (Self, Self) {
-        (
-            each_row!(|i| vtrn1q_u32(self.0[i], other.0[i])),
-            each_row!(|i| vtrn2q_u32(self.0[i], other.0[i])),
-        )
-    }
-
-    /// The low halves of both rows, and the high ones.
-    #[inline(always)]
-    fn transpose_halves(self, other: Self) -> (Self, Self) {
-        let halves = |vector: Self, i: usize| on_registers!(vreinterpretq_u64_u32(vector.0[i]));
-        (
-            each_row!(|i| vreinterpretq_u32_u64(vzip1q_u64(halves(self, i), halves(other, i)))),
-            each_row!(|i| vreinterpretq_u32_u64(vzip2q_u64(halves(self, i), halves(other, i)))),
-        )
     }
 }
 
@@ -80,7 +66,7 @@ impl<const N: usize> Word for Registers<N> {
     fn rotate_8(self) -> Self {
         each_row!(|i| vreinterpretq_u32_u8(vqtbl1q_u8(
             vreinterpretq_u8_u32(self.0[i]),
-            vreinterpretq_u8_u32(load_row(&ROTATE_8))
+            vreinterpretq_u8_u32(rotate_8_shuffle())
         )))
     }
 
@@ -141,12 +127,30 @@ impl<const N: usize> Vector for Registers<N> {
         })
     }
 
+    /// In assembly, which keeps each transpose in one piece and so in six registers. The compiler
+    /// would spread them out, and spill most of a pass's state.
     #[inline(always)]
-    fn transpose_words([a, b, c, d]: [Self; 4]) -> [Self; 4] {
-        let ((ab_even, ab_odd), (cd_even, cd_odd)) = (a.transpose_pairs(b), c.transpose_pairs(d));
-        let (first, third) = ab_even.transpose_halves(cd_even);
-        let (second, fourth) = ab_odd.transpose_halves(cd_odd);
-        [first, second, third, fourth]
+    fn transpose_words([mut a, mut b, mut c, mut d]: [Self; 4]) -> [Self; 4] {
+        for i in 0..N {
+            on_registers!(asm!(
+                "trn1 {even:v}.4s, {a:v}.4s, {b:v}.4s",
+                "trn2 {odd:v}.4s, {a:v}.4s, {b:v}.4s",
+                "trn1 {b:v}.4s, {c:v}.4s, {d:v}.4s",
+                "trn2 {d:v}.4s, {c:v}.4s, {d:v}.4s",
+                "zip1 {a:v}.2d, {even:v}.2d, {b:v}.2d",
+                "zip2 {c:v}.2d, {even:v}.2d, {b:v}.2d",
+                "zip1 {b:v}.2d, {odd:v}.2d, {d:v}.2d",
+                "zip2 {d:v}.2d, {odd:v}.2d, {d:v}.2d",
+                a = inout(vreg) a.0[i],
+                b = inout(vreg) b.0[i],
+                c = inout(vreg) c.0[i],
+                d = inout(vreg) d.0[i],
+                even = out(vreg) _,
+                odd = out(vreg) _,
+                options(nomem, nostack, preserves_flags),
+            ));
+        }
+        [a, b, c, d]
     }
 
     /// This only renames registers: in memory order, register `at` is row `at % 4` of block `at / 4`.

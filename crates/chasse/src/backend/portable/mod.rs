@@ -47,7 +47,7 @@ impl Word for u32 {
     }
 }
 
-fn block(input: Input<'_>, rounds: Rounds, block: &mut Block) {
+pub(super) fn block(input: Input<'_>, rounds: Rounds, block: &mut Block) {
     block[..16].copy_from_slice(&CONSTANTS);
     block[16..48].copy_from_slice(input.key);
     block[48..].copy_from_slice(&input.row.to_le_bytes());
@@ -65,7 +65,12 @@ fn block(input: Input<'_>, rounds: Rounds, block: &mut Block) {
     }
 }
 
-fn xor_keystream(mut input: Input<'_>, rounds: Rounds, mut text: Text<'_>, last_block: &mut Block) {
+pub(super) fn xor_keystream(
+    mut input: Input<'_>,
+    rounds: Rounds,
+    mut text: Text<'_>,
+    last_block: &mut Block,
+) {
     while !text.is_empty() {
         let len = text.len().min(BLOCK_LEN);
         let piece;
@@ -76,7 +81,7 @@ fn xor_keystream(mut input: Input<'_>, rounds: Rounds, mut text: Text<'_>, last_
     }
 }
 
-fn absorb(mut sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> Sum {
+pub(super) fn absorb(mut sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> Sum {
     for block in blocks {
         sum = mac::step(sum, key, u128::from_le_bytes(*block), 1);
     }

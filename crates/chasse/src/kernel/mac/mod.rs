@@ -2,7 +2,11 @@
 //!
 //! Each block m takes the sum h to (h + m)·r, modulo p = 2¹³⁰ − 5.
 
-#[cfg(any(feature = "rayon", all(vector_kernels, target_arch = "x86_64")))]
+#[cfg(any(
+    feature = "rayon",
+    armv7_backend,
+    all(vector_kernels, target_arch = "x86_64")
+))]
 pub(crate) mod limbs26;
 #[cfg(feature = "rayon")]
 mod power;
@@ -46,7 +50,11 @@ impl Sum {
     pub const MAX_TOP: u64 = 4;
 
     /// `bits` + 2¹²⁸·`top`, with whatever lies above 2¹³⁰ folded back in. `top` must be under 2⁶².
-    #[cfg(any(feature = "rayon", all(vector_kernels, target_arch = "x86_64")))]
+    #[cfg(any(
+        feature = "rayon",
+        armv7_backend,
+        all(vector_kernels, target_arch = "x86_64")
+    ))]
     #[inline(always)]
     pub fn folded(bits: u128, top: u64) -> Self {
         let (bits, carry) = bits.overflowing_add(u128::from(5 * (top >> 2)));
