@@ -3,7 +3,6 @@
 
 #[path = "../../crates/chasse-cli/tests/reader/check.rs"]
 mod check;
-#[expect(dead_code)]
 #[path = "../../crates/chasse-cli/src/error.rs"]
 mod error;
 #[expect(dead_code)]

@@ -26,6 +26,7 @@ impl Laps {
     }
 }
 
+/// Times each rival once a round, starting each round with the next one.
 pub fn take_turns<const N: usize>(mut rivals: [Step; N]) -> [Laps; N] {
     let mut laps = [const { Laps(Vec::new()) }; N];
     for round in 0..ROUNDS {

@@ -7,23 +7,16 @@
 //! ```text
 //! ymm0..ymm15   words 0 to 15, except that without those rotations
 //! ymm11         is the temporary, and
-//! [memory]      holds word 11, then the two shuffle masks.
+//! [memory]      holds word 11.
 //! ```
 
 use core::arch::asm;
 use core::arch::x86_64::__m256i;
 use core::marker::PhantomData;
 
-use super::ymm::{HasAvx2, ROTATIONS, Rotations, Ymm};
+use super::ymm::{HasAvx2, ROTATIONS, Ymm};
 use crate::kernel::mac::{MacBlock, MacKey, Sum};
-use crate::kernel::round;
 use crate::kernel::simd::pass::Weave;
-
-#[repr(C)]
-struct Memory {
-    word_11: __m256i,
-    rotations: Rotations,
-}
 
 /// Half a quarter round on the words that these operands number. It leaves the flags alone.
 #[rustfmt::skip]
@@ -41,7 +34,7 @@ macro_rules! half_quarter {
         concat!(
             "vpaddd ymm", $a, ", ymm", $a, ", ymm", $b, "\n",
             "vpxor ymm", $d, ", ymm", $d, ", ymm", $a, "\n",
-            "vpshufb ymm", $d, ", ymm", $d, ", [{memory} + {mask}]\n",
+            "vpshufb ymm", $d, ", ymm", $d, ", [{masks} + {mask}]\n",
             $add_d_to_c,
             "vpxor ymm", $b, ", ymm", $b, ", ymm", $c, "\n",
             "vpsrld ymm11, ymm", $b, ", 32 - {bits}\n",
@@ -74,7 +67,8 @@ macro_rules! stage {
             half_quarter!("{a1}", "{b1}", "9", "{d1}"), $between!(1),
             half_quarter!("{a2}", "{b2}", "10", "{d2}"), $between!(2),
             half_quarter!("{a3}", "{b3}", in_memory, "{d3}"), $between!(3);
-            mask = const [32, 64][(FIRST + SLOT) % 2],
+            mask = const 32 * ((FIRST + SLOT) % 2),
+            masks = in(reg) &ROTATIONS,
             memory = in(reg) $memory,
         )
     };
@@ -124,44 +118,43 @@ macro_rules! nothing {
 
 /// Implements `Machine::rounds`.
 #[inline(always)]
-pub(in crate::backend) fn rounds<C: HasAvx2, W: Weave>(
+pub(in crate::backend) fn rounds<C: HasAvx2>(
     words: &mut [Ymm<C>; 16],
     doubles: u32,
-    weave: &mut W,
+    weave: &mut impl Weave,
 ) {
-    if W::SHARES_KEY {
-        // In Rust, most of the first round is hoisted out of a loop of passes.
-        round::stage::<_, 0>(words);
-        weave.step(0);
-        round::stage::<_, 1>(words);
-        weave.step(1);
-    }
-    let mut memory = Memory {
-        word_11: words[11].0,
-        rotations: ROTATIONS,
-    };
+    let mut memory = words[11].0;
     let mut state = State::new(words, &mut memory);
-    if W::SHARES_KEY {
-        state.double_rounds::<2>(doubles as usize - 1, weave);
-        state.bare::<2, 0>();
-        weave.step(2);
-        state.bare::<2, 1>();
-    } else {
-        state.double_rounds::<0>(doubles as usize, weave);
-    }
+    state.double_rounds::<0>(doubles as usize, weave);
+    state.write_to(words);
+}
+
+/// Implements `Machine::later_rounds`.
+#[inline(always)]
+pub(in crate::backend) fn later_rounds<C: HasAvx2>(
+    words: &mut [Ymm<C>; 16],
+    doubles: u32,
+    weave: &mut impl Weave,
+) {
+    let mut memory = words[11].0;
+    let mut state = State::new(words, &mut memory);
+    state.double_rounds::<2>(doubles as usize - 1, weave);
+    state.bare::<2, 0>();
+    weave.step(2);
+    state.bare::<2, 1>();
     state.write_to(words);
 }
 
 /// The words between stages. It is made from vectors, so it too proves the CPU's features.
 struct State<'a, C> {
     x: [__m256i; 16],
-    memory: &'a mut Memory,
+    memory: &'a mut __m256i,
     cpu: PhantomData<C>,
 }
 
 impl<'a, C: HasAvx2> State<'a, C> {
     #[inline(always)]
-    fn new(words: &[Ymm<C>; 16], memory: &'a mut Memory) -> Self {
+    fn new(words: &[Ymm<C>; 16], memory: &'a mut __m256i) -> Self {
         let mut x = [words[0].0; 16];
         for (x, word) in x.iter_mut().zip(words) {
             *x = word.0;
@@ -176,7 +169,7 @@ impl<'a, C: HasAvx2> State<'a, C> {
     #[inline(always)]
     fn write_to(mut self, words: &mut [Ymm<C>; 16]) {
         if !C::AVX512 {
-            self.x[11] = self.memory.word_11;
+            self.x[11] = *self.memory;
         }
         for (word, x) in words.iter_mut().zip(self.x) {
             word.0 = x;
@@ -186,8 +179,8 @@ impl<'a, C: HasAvx2> State<'a, C> {
     /// Runs `left` times four stages, from stage `FIRST` on.
     #[inline(always)]
     fn double_rounds<const FIRST: usize>(&mut self, mut left: usize, weave: &mut impl Weave) {
-        self.weave::<FIRST, 4>(&mut left, weave);
-        self.weave::<FIRST, 3>(&mut left, weave);
+        self.weave::<FIRST, 4, _>(&mut left, weave);
+        self.weave::<FIRST, 3, _>(&mut left, weave);
         for _ in 0..left {
             self.four_stages::<FIRST, 0>(&mut { Sum::ZERO }, &MacKey::ZERO, &[]);
         }
@@ -195,10 +188,10 @@ impl<'a, C: HasAvx2> State<'a, C> {
 
     /// Runs as many of the `left` double rounds as `weave` has `PACE` steps for.
     #[inline(always)]
-    fn weave<const FIRST: usize, const PACE: usize>(
+    fn weave<const FIRST: usize, const PACE: usize, W: Weave>(
         &mut self,
         left: &mut usize,
-        weave: &mut impl Weave,
+        weave: &mut W,
     ) {
         while *left > 0
             && let Some(run) = weave.defer_run::<PACE>(*left)
@@ -206,6 +199,9 @@ impl<'a, C: HasAvx2> State<'a, C> {
             *left -= run.groups.len();
             for group in run.groups {
                 self.four_stages::<FIRST, PACE>(run.sum, run.key, group);
+            }
+            if !W::HAS_MANY_RUNS {
+                break;
             }
         }
     }
@@ -248,12 +244,12 @@ impl<'a, C: HasAvx2> State<'a, C> {
 #[target_feature(enable = "avx2,bmi2")]
 unsafe fn stage<C: HasAvx2, const FIRST: usize, const SLOT: usize, const PACE: usize>(
     x: &mut [__m256i; 16],
-    memory: &mut Memory,
+    memory: &mut __m256i,
     sum: &mut Sum,
     key: &MacKey,
     group: &[MacBlock; PACE],
 ) {
-    // SAFETY: this touches `memory`'s three aligned fields, the key's first three, a block that is
+    // SAFETY: this touches `memory`, the masks, the key's first three fields, a block that is
     // within `group`, and registers that it declares.
     unsafe {
         match (C::AVX512, SLOT < PACE) {

@@ -54,6 +54,11 @@ impl Machine for Vl {
     }
 
     #[inline(always)]
+    fn later_rounds(self, words: &mut [Ymm<Self>; 16], doubles: u32, weave: &mut impl Weave) {
+        rounds::later_rounds(words, doubles, weave);
+    }
+
+    #[inline(always)]
     fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
         mulx::step(self, sum, key, block)
     }

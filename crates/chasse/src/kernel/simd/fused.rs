@@ -2,11 +2,14 @@
 
 use super::Machine;
 use super::hasher::{self, Hasher, Pending, Woven};
-use super::pass::{Blocks, Words};
+use super::pass::{Blocks, Passes};
 use super::vector::{self, Vector};
 use crate::backend::Text;
-use crate::kernel::mac::{MAC_BLOCK_LEN, Mac};
+use crate::kernel::mac::{MAC_BLOCK_LEN, Mac, MacKey};
 use crate::kernel::{BLOCK_LEN, Block, Input, Rounds};
+
+/// Fewer passes than this don't pay for setting up a steady loop.
+const MIN_STEADY: usize = 8;
 
 /// Each pass hashes what the passes before it wrote.
 #[inline(always)]
@@ -36,39 +39,28 @@ pub(crate) fn encrypt<M: Machine>(
 
     let mut pending = blocks_of(&text.output()[..encrypted]);
     let mut hasher = M::Hasher::start(machine, mac.sum, key, &mut pending);
-    // From here on `text` starts at the first block that is still to be hashed.
-    let hashed = whole(encrypted) - size_of_val(pending.as_slice());
-    (text, encrypted) = (text.split_at(hashed).1, encrypted - hashed);
+    let mut hashed = whole(encrypted) - size_of_val(pending.as_slice());
 
-    if text.len() - encrypted >= M::Wide::PASS_LEN {
-        let mut words = Words::new(machine, Blocks::starting_at(input, Rounds::TWENTY));
-        input = input.skip((text.len() - encrypted) / M::Wide::PASS_LEN * M::Wide::LANES);
-        while text.len() - encrypted >= M::Wide::PASS_LEN {
-            let mut woven = Woven::<M> {
-                hasher,
-                key,
-                pending: blocks_of(&text.output()[..encrypted]),
-            };
-            let keystream = words.pass(machine, &mut woven);
-            let hashed = whole(encrypted) - size_of_val(woven.pending.as_slice());
-            hasher = woven.hasher;
-            vector::xor(
-                cpu,
-                text.slice(encrypted..encrypted + M::Wide::PASS_LEN),
-                &keystream,
-            );
-            words.advance(machine);
-            (text, encrypted) = (
-                text.split_at(hashed).1,
-                encrypted + M::Wide::PASS_LEN - hashed,
-            );
+    while encrypted < len {
+        let steady = (len - encrypted) / M::Wide::PASS_LEN;
+        if steady >= MIN_STEADY && encrypted - hashed >= M::Wide::PASS_LEN {
+            let mut passes = Passes::new(machine, input, Rounds::TWENTY);
+            let (lag, mut rest) = (encrypted - hashed, text.slice(hashed..len));
+            for _ in 0..steady {
+                let (keystream, mut chunk);
+                (chunk, rest) = rest.split_at(M::Wide::PASS_LEN);
+                (keystream, hasher) =
+                    steady_pass(machine, &mut passes, hasher, key, chunk.output());
+                chunk = rest.slice(lag - M::Wide::PASS_LEN..lag);
+                vector::xor(cpu, chunk, &keystream);
+            }
+            input = input.skip(steady * M::Wide::LANES);
+            hashed += steady * M::Wide::PASS_LEN;
+            encrypted += steady * M::Wide::PASS_LEN;
+            continue;
         }
-    }
-
-    if encrypted < text.len() {
-        let blocks = Blocks::starting_at(input, Rounds::TWENTY);
-        let (done, rest) = text.reborrow().split_at(encrypted);
-        hasher.set_behind(true);
+        let end = len.min(encrypted + M::Wide::PASS_LEN);
+        let (done, chunk) = text.slice(hashed..end).split_at(encrypted - hashed);
         let mut woven = Woven::<M> {
             hasher,
             key,
@@ -77,16 +69,15 @@ pub(crate) fn encrypt<M: Machine>(
         with_keystream!(
             M,
             machine,
-            blocks,
-            rest.len().div_ceil(BLOCK_LEN),
+            Blocks::starting_at(input, Rounds::TWENTY),
+            chunk.len(),
             &mut woven,
-            |keystream| vector::xor_and_keep(cpu, rest, keystream, last_block)
+            |keystream| keystream.xor_and_keep(cpu, chunk, last_block)
         );
-        let hashed = whole(encrypted) - size_of_val(woven.pending.as_slice());
-        hasher = woven.hasher;
-        text = text.split_at(hashed).1;
+        hashed = whole(encrypted) - size_of_val(woven.pending.as_slice());
+        (hasher, input, encrypted) = (woven.hasher, input.skip(M::Wide::LANES), end);
     }
-    mac.sum = hasher.finish(key, blocks_of(text.output()));
+    mac.sum = hasher.finish(key, blocks_of(&text.output()[hashed..]));
 }
 
 /// Each pass hashes the text that it is about to overwrite, and beyond it if there is time.
@@ -118,61 +109,82 @@ pub(crate) fn decrypt<M: Machine>(
     let mut hasher = M::Hasher::start(machine, mac.sum, key, &mut pending);
     let mut hashed = hash_end - size_of_val(pending.as_slice());
 
+    // Where there is more to hash than to decrypt, the last passes hurry.
+    let hurried = if hash_end - hashed > end { 2 } else { 0 };
+    let steady = (passes_end.min(hash_end - hashed) / M::Wide::PASS_LEN).saturating_sub(hurried);
     let mut decrypted = 0;
-    if passes_end >= M::Wide::PASS_LEN {
-        let mut words = Words::new(machine, Blocks::starting_at(input, Rounds::TWENTY));
-        while passes_end - decrypted >= M::Wide::PASS_LEN {
-            let chunk = decrypted..decrypted + M::Wide::PASS_LEN;
-            hasher.set_behind(hash_end - hashed > end - decrypted);
-            let mut woven = Woven::<M> {
-                hasher,
-                key,
-                pending: blocks_of(&text.input()[hashed..hash_end]),
-            };
-            let keystream = words.pass(machine, &mut woven);
-            while hash_end - size_of_val(woven.pending.as_slice()) < chunk.end {
-                woven.hasher.catch_up(key, &mut woven.pending);
-            }
-            hashed = hash_end - size_of_val(woven.pending.as_slice());
-            (hasher, decrypted) = (woven.hasher, chunk.end);
-            vector::xor(cpu, text.slice(chunk), &keystream);
-            words.advance(machine);
+    if steady >= MIN_STEADY {
+        let mut passes = Passes::new(machine, input, Rounds::TWENTY);
+        let mut rest = text.reborrow();
+        for _ in 0..steady {
+            let (keystream, chunk);
+            let ahead = &rest.input()[hashed..][..M::Wide::PASS_LEN];
+            (keystream, hasher) = steady_pass(machine, &mut passes, hasher, key, ahead);
+            (chunk, rest) = rest.split_at(M::Wide::PASS_LEN);
+            vector::xor(cpu, chunk, &keystream);
         }
+        decrypted = steady * M::Wide::PASS_LEN;
+        hashed += decrypted;
     }
 
-    hasher.set_behind(true);
+    while decrypted < end {
+        let chunk = decrypted..end.min(decrypted + M::Wide::PASS_LEN);
+        hasher.set_behind(hash_end - hashed > (end - decrypted).max(M::Wide::PASS_LEN));
+        let mut woven = Woven::<M> {
+            hasher,
+            key,
+            pending: blocks_of(&text.input()[hashed..hash_end]),
+        };
+        with_keystream!(
+            M,
+            machine,
+            Blocks::starting_at(input.skip(decrypted / BLOCK_LEN), Rounds::TWENTY),
+            chunk.len(),
+            &mut woven,
+            |keystream| {
+                decrypted = chunk.end;
+                if chunk.len() < M::Wide::PASS_LEN || decrypted > passes_end {
+                    mac.sum = woven.hasher.finish(key, woven.pending);
+                    keystream.xor_and_keep(cpu, text.slice(chunk), last_block);
+                    if decrypted < end {
+                        let input = input.skip(decrypted / BLOCK_LEN);
+                        let rest = text.slice(decrypted..end);
+                        machine
+                            .backend()
+                            .xor_keystream(input, Rounds::TWENTY, rest, last_block);
+                    }
+                    return;
+                }
+                while hash_end - size_of_val(woven.pending.as_slice()) < decrypted {
+                    woven.hasher.catch_up(key, &mut woven.pending);
+                }
+                hashed = hash_end - size_of_val(woven.pending.as_slice());
+                hasher = woven.hasher;
+                keystream.xor(cpu, text.slice(chunk));
+            }
+        );
+    }
+    mac.sum = hasher.finish(key, blocks_of(&text.input()[hashed..hash_end]));
+}
+
+/// A pass that hashes exactly its own length of `ciphertext`, so that nothing in it needs a check.
+#[inline(always)]
+fn steady_pass<M: Machine>(
+    machine: M,
+    passes: &mut Passes<M>,
+    mut hasher: M::Hasher,
+    key: &MacKey,
+    ciphertext: &[u8],
+) -> ([M::Wide; 16], M::Hasher) {
+    hasher.set_behind(false);
     let mut woven = Woven::<M> {
         hasher,
         key,
-        pending: blocks_of(&text.input()[hashed..hash_end]),
+        pending: blocks_of(&ciphertext[..M::Wide::PASS_LEN]),
     };
-    if decrypted == end {
-        mac.sum = woven.hasher.finish(key, woven.pending);
-        return;
-    }
-    let chunk = decrypted..end.min(decrypted + M::Wide::PASS_LEN);
-    let blocks = Blocks::starting_at(input.skip(decrypted / BLOCK_LEN), Rounds::TWENTY);
-    decrypted = chunk.end;
-    with_keystream!(
-        M,
-        machine,
-        blocks,
-        chunk.len().div_ceil(BLOCK_LEN),
-        &mut woven,
-        |keystream| {
-            mac.sum = woven.hasher.finish(key, woven.pending);
-            vector::xor_and_keep(cpu, text.slice(chunk), keystream, last_block)
-        }
-    );
-    if decrypted < end {
-        let input = input.skip(decrypted / BLOCK_LEN);
-        machine.backend().xor_keystream(
-            input,
-            Rounds::TWENTY,
-            text.slice(decrypted..end),
-            last_block,
-        );
-    }
+    let keystream = passes.next(machine, &mut woven);
+    assert!(woven.pending.len() == 0);
+    (keystream, woven.hasher)
 }
 
 #[inline(always)]

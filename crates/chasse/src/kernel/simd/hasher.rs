@@ -93,7 +93,8 @@ impl<M: Machine> Weave for Woven<'_, M> {
 pub(crate) struct Scalar<M> {
     machine: M,
     sum: Sum,
-    is_behind: bool,
+    /// Steps in a double round.
+    pace: usize,
 }
 
 impl<M: Machine> Hasher<M> for Scalar<M> {
@@ -104,7 +105,7 @@ impl<M: Machine> Hasher<M> for Scalar<M> {
         Self {
             machine,
             sum,
-            is_behind: false,
+            pace: 3,
         }
     }
 
@@ -128,7 +129,7 @@ impl<M: Machine> Hasher<M> for Scalar<M> {
         let is_used = if M::Wide::LANES == 4 {
             slot == 0 || slot == 2
         } else {
-            slot != 3 || self.is_behind
+            slot != 3 || self.pace > 3
         };
         if !is_used {
             return None;
@@ -147,7 +148,7 @@ impl<M: Machine> Hasher<M> for Scalar<M> {
         key: &'a MacKey,
         pending: &mut Pending<'p>,
     ) -> Option<ScalarRun<'a, PACE>> {
-        if PACE > 3 && !(self.is_behind && pending.len() > 3 * doubles + 3) {
+        if PACE > self.pace {
             return None;
         }
         ScalarRun::take(&mut self.sum, key, pending, doubles)
@@ -155,7 +156,7 @@ impl<M: Machine> Hasher<M> for Scalar<M> {
 
     #[inline(always)]
     fn set_behind(&mut self, is_behind: bool) {
-        self.is_behind = is_behind;
+        self.pace = 3 + usize::from(is_behind);
     }
 
     #[inline(always)]

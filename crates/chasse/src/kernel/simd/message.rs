@@ -5,8 +5,8 @@
 
 use super::Machine;
 use super::hasher::{self, Tail};
-use super::pass::{Blocks, Words};
-use super::vector::{self, Vector};
+use super::pass::Blocks;
+use super::vector::Vector;
 use crate::backend::Text;
 use crate::kernel::mac::{Mac, MacKey};
 use crate::kernel::{BLOCK_LEN, Input, Rounds, mac_key};
@@ -22,21 +22,11 @@ pub(crate) fn seal<M: Machine>(
 ) -> u128 {
     let head = text.len().min(M::Wide::PASS_LEN - BLOCK_LEN);
     let blocks = Blocks::starting_at(input, Rounds::TWENTY);
-    let key = with_keystream!(
-        M,
-        machine,
-        blocks,
-        1 + head.div_ceil(BLOCK_LEN),
-        &mut (),
-        |keystream| {
-            vector::xor(
-                machine.cpu(),
-                text.slice(0..head),
-                vector::from_block(keystream, 1),
-            );
-            MacKey::new(mac_key(&vector::first_block(keystream)))
-        }
-    );
+    let key = with_keystream!(M, machine, blocks, BLOCK_LEN + head, &mut (), |keystream| {
+        let (block_0, keystream) = keystream.split_first();
+        keystream.xor(machine.cpu(), text.slice(0..head));
+        MacKey::new(mac_key(&block_0))
+    });
     let mut mac = Mac::from_key(key);
     let mut sum = hasher::absorb_aad(machine, &mac.key, aad);
     if head == text.len() {
@@ -71,37 +61,27 @@ pub(crate) fn open<M: Machine>(
     let body = len - held;
     let tail = Tail::of(text.input());
     let blocks = Blocks::with_gap(input, body / BLOCK_LEN);
-    with_keystream!(
-        M,
-        machine,
-        blocks,
-        1 + held.div_ceil(BLOCK_LEN),
-        &mut (),
-        |keystream| {
-            let mut mac = Mac::new(mac_key(&vector::first_block(keystream)));
-            let mut sum = hasher::absorb_aad(machine, &mac.key, aad);
-            if body == 0 {
-                sum = hasher::absorb(machine, sum, &mac.key, text.input().as_chunks().0);
-            } else {
-                mac.sum = sum;
-                let mut unused = Secret::ZERO;
-                machine.backend().decrypt(
-                    input.skip(1),
-                    &mut mac,
-                    text.reborrow(),
-                    0,
-                    body,
-                    &mut unused,
-                );
-                sum = mac.sum;
-            }
-            let tag = tail.tag(machine, sum, &mac.key, aad.len());
-            vector::xor(
-                machine.cpu(),
-                text.slice(body..len),
-                vector::from_block(keystream, 1),
+    with_keystream!(M, machine, blocks, BLOCK_LEN + held, &mut (), |keystream| {
+        let (block_0, keystream) = keystream.split_first();
+        let mut mac = Mac::new(mac_key(&block_0));
+        let mut sum = hasher::absorb_aad(machine, &mac.key, aad);
+        if body == 0 {
+            sum = hasher::absorb(machine, sum, &mac.key, text.input().as_chunks().0);
+        } else {
+            mac.sum = sum;
+            let (backend, mut unused) = (machine.backend(), Secret::ZERO);
+            backend.decrypt(
+                input.skip(1),
+                &mut mac,
+                text.reborrow(),
+                0,
+                body,
+                &mut unused,
             );
-            tag
+            sum = mac.sum;
         }
-    )
+        let tag = tail.tag(machine, sum, &mac.key, aad.len());
+        keystream.xor(machine.cpu(), text.slice(body..len));
+        tag
+    })
 }

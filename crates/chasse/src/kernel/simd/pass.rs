@@ -17,9 +17,9 @@ use crate::kernel::{CONSTANTS, Input, Rounds};
 
 /// Work to be done between a pass's stages.
 pub(crate) trait Weave {
-    /// Whether pass after pass has the same key and nonce.
-    #[allow(dead_code, reason = "only some back ends care")]
-    const SHARES_KEY: bool = true;
+    /// Whether `defer_run` may have more to give after a run.
+    #[allow(dead_code, reason = "only some back ends interleave")]
+    const HAS_MANY_RUNS: bool = false;
 
     /// Called for slots 0 to 3 in each double round, and then twice for slot [`AFTER_ROUNDS`].
     fn step(&mut self, slot: usize);
@@ -62,9 +62,12 @@ impl<'a, const PACE: usize> ScalarRun<'a, PACE> {
         pending: &mut Pending<'p>,
         doubles: usize,
     ) -> Option<Self> {
-        let groups = pending.as_slice().as_chunks().0;
-        let groups = &groups[..groups.len().min(doubles)];
-        *pending = pending.as_slice()[groups.len() * PACE..].iter();
+        let (groups, rest) = match pending.as_slice().split_at_checked(PACE * doubles) {
+            // The usual case needs no division.
+            Some((blocks, rest)) => (blocks.as_chunks().0, rest),
+            None => pending.as_slice().as_chunks(),
+        };
+        *pending = rest.iter();
         (!groups.is_empty()).then_some(Self { sum, key, groups })
     }
 }
@@ -128,36 +131,37 @@ impl<'a> Blocks<'a> {
     }
 }
 
-/// Runs `$body` with `$keystream`, a slice of vectors, bound to at least `$count` of `$blocks`.
+/// Runs `$body` with `$keystream` bound to a `Ragged` with at least `$len` bytes of `$blocks`.
 /// That is at most a pass, and the cheapest layout for it is chosen.
 ///
 /// It is a macro since each layout has its own type, and a closure might not be inlined.
 macro_rules! with_keystream {
-    ($M:ty, $machine:expr, $blocks:expr, $count:expr, $weave:expr, |$keystream:ident| $body:expr) => {{
-        use $crate::kernel::simd::{Machine, pass, vector::Vector};
+    ($M:ty, $machine:expr, $blocks:expr, $len:expr, $weave:expr, |$keystream:ident| $body:expr) => {{
+        use $crate::kernel::simd::vector::{Ragged, Vector};
+        use $crate::kernel::simd::{Machine, pass};
         type Narrow<M> = <M as Machine>::Narrow;
         type Wide<M> = <M as Machine>::Wide;
-        let (cpu, count, narrow, wide) =
-            ($machine.cpu(), $count, <Narrow<$M>>::ROWS, <Wide<$M>>::ROWS);
-        if count <= narrow {
+        let (cpu, len) = ($machine.cpu(), $len);
+        let (narrow, wide) = (<Narrow<$M>>::ROWS, <Wide<$M>>::ROWS);
+        if len <= narrow * $crate::kernel::BLOCK_LEN {
             let vectors = pass::rows::<Narrow<$M>, 1>(cpu, $blocks, $weave);
-            let $keystream = vectors.as_flattened();
+            let $keystream = Ragged::new(vectors.as_flattened(), 0);
             $body
-        } else if count <= 2 * narrow {
+        } else if len <= 2 * narrow * $crate::kernel::BLOCK_LEN {
             let vectors = pass::rows::<Narrow<$M>, 2>(cpu, $blocks, $weave);
-            let $keystream = vectors.as_flattened();
+            let $keystream = Ragged::new(vectors.as_flattened(), narrow);
             $body
-        } else if wide > narrow && count <= 2 * wide {
+        } else if wide > narrow && len <= 2 * wide * $crate::kernel::BLOCK_LEN {
             let vectors = pass::rows::<Wide<$M>, 2>(cpu, $blocks, $weave);
-            let $keystream = vectors.as_flattened();
+            let $keystream = Ragged::new(vectors.as_flattened(), 2 * narrow);
             $body
-        } else if count <= 3 * wide {
+        } else if len <= 3 * wide * $crate::kernel::BLOCK_LEN {
             let vectors = pass::rows::<Wide<$M>, 3>(cpu, $blocks, $weave);
-            let $keystream = vectors.as_flattened();
+            let $keystream = Ragged::new(vectors.as_flattened(), 2 * wide);
             $body
         } else {
-            let vectors = Words::<$M>::new($machine, $blocks).pass($machine, $weave);
-            let $keystream = &vectors[..];
+            let vectors = pass::Words::<$M>::new($machine, $blocks).pass($machine, $weave);
+            let $keystream = Ragged::new(&vectors, 3 * wide);
             $body
         }
     }};
@@ -320,18 +324,16 @@ impl<M: Machine> Words<M> {
         }
     }
 
-    /// Moves on to the next pass's blocks.
-    #[inline(always)]
-    pub fn advance(&mut self, machine: M) {
-        self.initial[12] =
-            self.initial[12].add(M::Wide::splat(machine.cpu(), M::Wide::LANES as u32));
-    }
-
     #[inline(always)]
     pub fn pass(&self, machine: M, weave: &mut impl Weave) -> [M::Wide; 16] {
         weave.before_rounds();
         let mut x = self.initial;
         machine.rounds(&mut x, self.rounds.doubles(), weave);
+        self.finish(x, weave)
+    }
+
+    #[inline(always)]
+    fn finish(&self, mut x: [M::Wide; 16], weave: &mut impl Weave) -> [M::Wide; 16] {
         weave.step(AFTER_ROUNDS);
         weave.step(AFTER_ROUNDS);
         for (four, initial) in x
@@ -350,8 +352,47 @@ impl<M: Machine> Words<M> {
     }
 }
 
-/// `doubles` double rounds. The first round stands apart so that, in a loop, the compiler hoists
-/// the three quarters of it that don't depend on the counter.
+/// Pass after pass of one keystream. They differ only in the counter, so three of the first
+/// round's four quarters are computed once.
+pub(crate) struct Passes<M: Machine> {
+    words: Words<M>,
+    /// The words after those three quarters.
+    ahead: [M::Wide; 16],
+}
+
+impl<M: Machine> Passes<M> {
+    #[inline(always)]
+    pub fn new(machine: M, first: Input<'_>, rounds: Rounds) -> Self {
+        let words = Words::new(machine, Blocks::starting_at(first, rounds));
+        let mut ahead = words.initial;
+        column_quarter(&mut ahead, 1);
+        column_quarter(&mut ahead, 2);
+        column_quarter(&mut ahead, 3);
+        Self { words, ahead }
+    }
+
+    #[inline(always)]
+    pub fn next(&mut self, machine: M, weave: &mut impl Weave) -> [M::Wide; 16] {
+        weave.before_rounds();
+        let (mut x, counters) = (self.ahead, self.words.initial[12]);
+        x[12] = counters;
+        weave.step(0);
+        column_quarter(&mut x, 0);
+        weave.step(1);
+        machine.later_rounds(&mut x, self.words.rounds.doubles(), weave);
+        let keystream = self.words.finish(x, weave);
+        self.words.initial[12] = counters.add(M::Wide::splat(machine.cpu(), M::Wide::LANES as u32));
+        keystream
+    }
+}
+
+#[inline(always)]
+fn column_quarter<V: Vector>(x: &mut [V; 16], i: usize) {
+    let half = half_quarter([x[i], x[4 + i], x[8 + i], x[12 + i]], false);
+    [x[i], x[4 + i], x[8 + i], x[12 + i]] = half_quarter(half, true);
+}
+
+/// `doubles` double rounds.
 #[inline(always)]
 pub(crate) fn rounds<M: Machine>(
     machine: M,

@@ -1,10 +1,10 @@
 //! The bare cipher. `Backend`'s methods of the same names state the contracts.
 
 use super::Machine;
-use super::pass::{self, Blocks, Words};
+use super::pass::{self, Blocks, Passes};
 use super::vector::{self, Vector};
 use crate::backend::Text;
-use crate::kernel::{BLOCK_LEN, Block, Input, Rounds};
+use crate::kernel::{Block, Input, Rounds};
 
 #[inline(always)]
 pub(crate) fn block<M: Machine>(machine: M, input: Input<'_>, rounds: Rounds, block: &mut Block) {
@@ -23,22 +23,18 @@ pub(crate) fn xor_keystream<M: Machine>(
 ) {
     let cpu = machine.cpu();
     if text.len() >= M::Wide::PASS_LEN {
-        let mut words = Words::new(machine, Blocks::starting_at(input, rounds));
+        let mut passes = Passes::new(machine, input, rounds);
         input = input.skip(text.len() / M::Wide::PASS_LEN * M::Wide::LANES);
         while text.len() >= M::Wide::PASS_LEN {
             let chunk;
             (chunk, text) = text.split_at(M::Wide::PASS_LEN);
-            vector::xor(cpu, chunk, &words.pass(machine, &mut ()));
-            words.advance(machine);
+            vector::xor(cpu, chunk, &passes.next(machine, &mut ()));
         }
     }
     if !text.is_empty() {
-        let (blocks, count) = (
-            Blocks::starting_at(input, rounds),
-            text.len().div_ceil(BLOCK_LEN),
-        );
-        with_keystream!(M, machine, blocks, count, &mut (), |keystream| {
-            vector::xor_and_keep(cpu, text, keystream, last_block)
+        let blocks = Blocks::starting_at(input, rounds);
+        with_keystream!(M, machine, blocks, text.len(), &mut (), |keystream| {
+            keystream.xor_and_keep(cpu, text, last_block)
         });
     }
 }

@@ -80,18 +80,55 @@ pub(crate) fn xor<V: Vector>(cpu: V::Cpu, mut text: Text<'_>, keystream: &[V]) {
     debug_assert!(text.is_empty());
 }
 
-/// As `xor`, and if that uses only part of its last block, leaves the block in `last_block`.
-#[inline(always)]
-pub(crate) fn xor_and_keep<V: Vector>(
-    cpu: V::Cpu,
-    text: Text<'_>,
-    keystream: &[V],
-    last_block: &mut Block,
-) {
-    if !text.len().is_multiple_of(BLOCK_LEN) {
-        *last_block = first_block(from_block(keystream, text.len() / BLOCK_LEN));
+/// Keystream for a text that may end anywhere after its first `whole_blocks`.
+#[derive(Clone, Copy)]
+pub(crate) struct Ragged<'a, V> {
+    vectors: &'a [V],
+    /// A constant once inlined, so that these blocks need no checks.
+    whole_blocks: usize,
+}
+
+impl<'a, V: Vector> Ragged<'a, V> {
+    #[inline(always)]
+    pub fn new(vectors: &'a [V], whole_blocks: usize) -> Self {
+        Self {
+            vectors,
+            whole_blocks,
+        }
     }
-    xor(cpu, text, keystream);
+
+    /// Splits off the first block.
+    #[inline(always)]
+    pub fn split_first(self) -> (Block, Self) {
+        let rest = Self {
+            vectors: from_block(self.vectors, 1),
+            whole_blocks: self.whole_blocks.saturating_sub(1),
+        };
+        (first_block(self.vectors), rest)
+    }
+
+    /// Writes `text`'s input XOR the keystream to its output.
+    #[inline(always)]
+    pub fn xor(self, cpu: V::Cpu, text: Text<'_>) {
+        let (whole, rest) = text.split_at(self.whole_blocks * BLOCK_LEN);
+        xor(cpu, whole, self.vectors);
+        xor(cpu, rest, from_block(self.vectors, self.whole_blocks));
+    }
+
+    /// As `xor`, and if that uses only part of its last block, leaves the block in `last_block`.
+    #[inline(always)]
+    pub fn xor_and_keep(self, cpu: V::Cpu, text: Text<'_>, last_block: &mut Block) {
+        let len = text.len();
+        self.xor(cpu, text);
+        if !len.is_multiple_of(BLOCK_LEN) {
+            // Constant indices leave the vectors in registers.
+            for index in self.whole_blocks..size_of_val(self.vectors) / BLOCK_LEN {
+                if index == len / BLOCK_LEN {
+                    *last_block = first_block(from_block(self.vectors, index));
+                }
+            }
+        }
+    }
 }
 
 /// `keystream` without its first `blocks` blocks.

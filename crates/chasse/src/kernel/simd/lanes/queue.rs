@@ -67,7 +67,7 @@ impl<'a, M: Machine> Queue<'a, M> {
 }
 
 impl<M: Machine> Weave for Queue<'_, M> {
-    const SHARES_KEY: bool = false;
+    const HAS_MANY_RUNS: bool = true;
 
     #[inline(always)]
     fn step(&mut self, slot: usize) {
