@@ -5,9 +5,9 @@ use alloc::{vec, vec::Vec};
 use core::fmt;
 
 use crate::backend::Text;
-use crate::incremental::Message;
 use crate::kernel::{BLOCK_LEN, Input, Rounds};
 use crate::keystream::{self, Keystream};
+use crate::message::Message;
 use crate::secret::{Secret, verify};
 use crate::{Backend, Error, KEY_LEN, TAG_LEN};
 
@@ -196,7 +196,7 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
             message.encrypt(text)?;
             message.tag()
         } else {
-            backend.seal(self.input(backend, nonce, &mut None), aad, text)
+            backend.seal(self.input(backend, nonce, &mut None), aad, text, None)
         };
         Ok(tag.to_le_bytes())
     }
@@ -219,7 +219,7 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
             message.decrypt(text.reborrow())?;
             message.tag()
         } else {
-            backend.open(input, aad, text.reborrow())
+            backend.open(input, aad, text.reborrow(), None)
         };
         verify(computed, u128::from_le_bytes(*tag))
             .inspect_err(|_| withdraw(backend, input, 0, text))

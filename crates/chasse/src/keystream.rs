@@ -115,6 +115,14 @@ impl Keystream {
         }
     }
 
+    #[inline]
+    pub fn first_block(&self) -> Input<'_> {
+        Input {
+            key: &self.key,
+            row: self.first_row,
+        }
+    }
+
     /// Moves to the start of block 1, whose bytes the caller already has.
     #[inline]
     pub fn start_at_second(&mut self, block: &[u8; BLOCK_LEN]) {

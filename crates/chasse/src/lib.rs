@@ -53,6 +53,7 @@ mod error;
 mod incremental;
 mod kernel;
 mod keystream;
+mod message;
 #[cfg(feature = "rayon")]
 pub mod parallel;
 mod poly1305;

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use crate::kernel::bytes;
-use crate::kernel::mac::{MAC_BLOCK_LEN, Mac};
+use crate::kernel::mac::{MAC_BLOCK_LEN, Mac, MacKey};
 use crate::secret::{Secret, verify};
 use crate::{Backend, Error, KEY_LEN, TAG_LEN};
 
@@ -50,7 +50,7 @@ impl Poly1305 {
     pub fn with_backend(one_time_key: &[u8; KEY_LEN], backend: Backend) -> Self {
         Self {
             backend,
-            mac: Mac::new(one_time_key),
+            mac: Mac::new(MacKey::new(one_time_key)),
             block: Secret::ZERO,
             buffered: 0,
         }
@@ -88,6 +88,7 @@ impl Poly1305 {
     }
 
     /// Ends the message. It takes no ownership, as a move would leave an unwiped copy behind.
+    #[inline]
     pub(crate) fn tag(&mut self) -> u128 {
         if self.buffered > 0 {
             self.mac
@@ -97,6 +98,7 @@ impl Poly1305 {
     }
 
     /// Fills an unfinished block with zeros.
+    #[inline]
     pub(crate) fn pad(&mut self) {
         if self.buffered > 0 {
             self.mac.absorb_block(&self.block);
@@ -116,9 +118,21 @@ impl Poly1305 {
         &mut self.mac
     }
 
+    /// Gives the key to an authenticator that was made with zeros, and has absorbed no block.
+    pub(crate) fn set_key(&mut self, one_time_key: &[u8; KEY_LEN]) {
+        self.mac.key = MacKey::new(one_time_key);
+    }
+
+    /// Has `kernel` take over the unfinished block's bytes, and the state.
+    #[inline]
+    pub(crate) fn hand_over(&mut self, kernel: impl FnOnce(&[u8], &mut Mac)) {
+        kernel(&self.block[..self.buffered], &mut self.mac);
+        (*self.block, self.buffered) = ([0; MAC_BLOCK_LEN], 0);
+    }
+
     /// `data` must fit in the unfinished block, and be shorter than a whole one.
     #[inline]
-    fn buffer(&mut self, data: &[u8]) {
+    pub(crate) fn buffer(&mut self, data: &[u8]) {
         let added = bytes::load_partial(data) << (8 * self.buffered);
         *self.block = (u128::from_le_bytes(*self.block) | added).to_le_bytes();
         self.buffered += data.len();

@@ -4,7 +4,7 @@
 //! times cheaper than encrypting. So short slices are joined first, and only long ones go alone.
 
 use crate::backend::Text;
-use crate::incremental::Message;
+use crate::message::Message;
 use crate::secret::verify;
 use crate::{Aead, Error, TAG_LEN};
 

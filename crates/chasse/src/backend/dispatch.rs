@@ -23,8 +23,8 @@ pub(super) struct Kernels {
 
 #[cfg_attr(not(vector_kernels), allow(dead_code))]
 pub(super) struct Fused {
-    pub seal: unsafe fn(Input<'_>, &[u8], Text<'_>) -> u128,
-    pub open: unsafe fn(Input<'_>, &[u8], Text<'_>) -> u128,
+    pub seal: unsafe fn(Input<'_>, &[u8], Text<'_>, Option<&mut Mac>) -> u128,
+    pub open: unsafe fn(Input<'_>, &[u8], Text<'_>, Option<&mut Mac>) -> u128,
     pub encrypt: unsafe fn(Input<'_>, &mut Mac, Text<'_>, usize, &mut Block),
     pub decrypt: unsafe fn(Input<'_>, &mut Mac, Text<'_>, usize, usize, &mut Block),
 }
@@ -90,22 +90,38 @@ impl Backend {
     }
 
     /// Encrypts a whole RFC 8439 message, whose block 0 is `input`, and returns its tag.
+    ///
+    /// If more text may follow, `unfinished` receives the MAC as it is after the last whole block,
+    /// and the result means nothing.
     #[inline(always)]
-    pub(crate) fn seal(self, input: Input<'_>, aad: &[u8], text: Text<'_>) -> u128 {
+    pub(crate) fn seal(
+        self,
+        input: Input<'_>,
+        aad: &[u8],
+        text: Text<'_>,
+        unfinished: Option<&mut Mac>,
+    ) -> u128 {
         match &self.kernels().fused {
             // SAFETY: `self` proves the CPU's features.
-            Some(fused) => unsafe { (fused.seal)(input, aad, text) },
-            None => serial::seal(self, input, aad, text),
+            Some(fused) => unsafe { (fused.seal)(input, aad, text, unfinished) },
+            None => serial::seal(self, input, aad, text, unfinished),
         }
     }
 
     /// Decrypts a whole RFC 8439 message, and returns the tag that it should have come with.
+    /// `unfinished` is as for `seal`.
     #[inline(always)]
-    pub(crate) fn open(self, input: Input<'_>, aad: &[u8], text: Text<'_>) -> u128 {
+    pub(crate) fn open(
+        self,
+        input: Input<'_>,
+        aad: &[u8],
+        text: Text<'_>,
+        unfinished: Option<&mut Mac>,
+    ) -> u128 {
         match &self.kernels().fused {
             // SAFETY: `self` proves the CPU's features.
-            Some(fused) => unsafe { (fused.open)(input, aad, text) },
-            None => serial::open(self, input, aad, text),
+            Some(fused) => unsafe { (fused.open)(input, aad, text, unfinished) },
+            None => serial::open(self, input, aad, text, unfinished),
         }
     }
 

@@ -63,13 +63,13 @@ macro_rules! entry_points {
             }
 
             #[target_feature(enable = $features)]
-            fn seal(input: Input<'_>, aad: &[u8], text: Text<'_>) -> u128 {
-                message::seal($machine, input, aad, text)
+            fn seal(input: Input<'_>, aad: &[u8], text: Text<'_>, mac: Option<&mut Mac>) -> u128 {
+                message::seal($machine, input, aad, text, mac)
             }
 
             #[target_feature(enable = $features)]
-            fn open(input: Input<'_>, aad: &[u8], text: Text<'_>) -> u128 {
-                message::open($machine, input, aad, text)
+            fn open(input: Input<'_>, aad: &[u8], text: Text<'_>, mac: Option<&mut Mac>) -> u128 {
+                message::open($machine, input, aad, text, mac)
             }
 
             #[inline(never)]

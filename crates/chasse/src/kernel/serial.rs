@@ -2,18 +2,42 @@
 //!
 //! `Backend`'s methods of the same names state the contracts.
 
-use super::mac::{MAC_BLOCK_LEN, Mac, lengths_block};
+use super::mac::{MAC_BLOCK_LEN, Mac, MacKey, lengths_block};
 use super::{Block, Input, Rounds, bytes, mac_key};
 use crate::backend::{Backend, Text};
 use crate::secret::Secret;
 
-pub(crate) fn seal(backend: Backend, input: Input<'_>, aad: &[u8], mut text: Text<'_>) -> u128 {
+pub(crate) fn seal(
+    backend: Backend,
+    input: Input<'_>,
+    aad: &[u8],
+    mut text: Text<'_>,
+    unfinished: Option<&mut Mac>,
+) -> u128 {
     backend.xor_blocks(input.skip(1), text.reborrow());
-    authenticate(backend, input, aad, text.output())
+    authenticate(
+        backend,
+        &mut start_mac(backend, input),
+        aad,
+        text.output(),
+        unfinished,
+    )
 }
 
-pub(crate) fn open(backend: Backend, input: Input<'_>, aad: &[u8], text: Text<'_>) -> u128 {
-    let tag = authenticate(backend, input, aad, text.input());
+pub(crate) fn open(
+    backend: Backend,
+    input: Input<'_>,
+    aad: &[u8],
+    text: Text<'_>,
+    unfinished: Option<&mut Mac>,
+) -> u128 {
+    let tag = authenticate(
+        backend,
+        &mut start_mac(backend, input),
+        aad,
+        text.input(),
+        unfinished,
+    );
     backend.xor_blocks(input.skip(1), text);
     tag
 }
@@ -48,14 +72,21 @@ pub(crate) fn decrypt(
     backend.xor_keystream(input, Rounds::TWENTY, text.slice(0..end), last_block);
 }
 
-fn authenticate(backend: Backend, input: Input<'_>, aad: &[u8], ciphertext: &[u8]) -> u128 {
-    finish_mac(backend, &mut start_mac(backend, input), aad, ciphertext)
-}
-
-/// The RFC 8439 tag, from a MAC that has absorbed nothing.
+/// The RFC 8439 tag, from a MAC that has absorbed nothing. `unfinished` is as for `Backend::seal`.
 #[inline]
-pub(crate) fn finish_mac(backend: Backend, mac: &mut Mac, aad: &[u8], ciphertext: &[u8]) -> u128 {
+pub(crate) fn authenticate(
+    backend: Backend,
+    mac: &mut Mac,
+    aad: &[u8],
+    ciphertext: &[u8],
+    unfinished: Option<&mut Mac>,
+) -> u128 {
     absorb_padded(backend, mac, aad);
+    if let Some(unfinished) = unfinished {
+        unfinished.key = mac.key;
+        unfinished.sum = backend.absorb(mac.sum, &mac.key, ciphertext.as_chunks().0);
+        return 0;
+    }
     absorb_padded(backend, mac, ciphertext);
     mac.absorb(
         backend,
@@ -68,7 +99,7 @@ pub(crate) fn finish_mac(backend: Backend, mac: &mut Mac, aad: &[u8], ciphertext
 pub(crate) fn start_mac(backend: Backend, input: Input<'_>) -> Mac {
     let mut block = Secret::ZERO;
     backend.block(input, Rounds::TWENTY, &mut block);
-    Mac::new(mac_key(&block))
+    Mac::new(MacKey::new(mac_key(&block)))
 }
 
 pub(crate) fn absorb_padded(backend: Backend, mac: &mut Mac, data: &[u8]) {

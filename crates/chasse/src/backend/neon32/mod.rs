@@ -9,7 +9,7 @@ use pass::{BLOCKS, PASS_LEN, Pass};
 
 use super::dispatch::Fused;
 use super::{Backend, Kernels, Text, portable};
-use crate::kernel::mac::Mac;
+use crate::kernel::mac::{Mac, MacKey};
 use crate::kernel::{BLOCK_LEN, Block, Input, Rounds, bytes, mac_key, serial};
 use crate::secret::Secret;
 
@@ -22,8 +22,8 @@ pub(super) static KERNELS: Kernels = Kernels {
     absorb: |sum, key, blocks| poly1305::absorb(Neon(()), sum, key, blocks),
     // Only the first pass is shared, between the MAC's key and the start of the text.
     fused: Some(Fused {
-        seal: |input, aad, text| seal(Neon(()), input, aad, text),
-        open: |input, aad, text| open(Neon(()), input, aad, text),
+        seal: |input, aad, text, unfinished| seal(Neon(()), input, aad, text, unfinished),
+        open: |input, aad, text, unfinished| open(Neon(()), input, aad, text, unfinished),
         encrypt: |input, mac, text, encrypted, last| {
             serial::encrypt(Backend(&KERNELS), input, mac, text, encrypted, last);
         },
@@ -73,26 +73,38 @@ fn xor_keystream(
     portable::xor_keystream(input.skip(passes * BLOCKS), rounds, text, last_block);
 }
 
-fn seal(neon: Neon, input: Input<'_>, aad: &[u8], mut text: Text<'_>) -> u128 {
+fn seal(
+    neon: Neon,
+    input: Input<'_>,
+    aad: &[u8],
+    mut text: Text<'_>,
+    unfinished: Option<&mut Mac>,
+) -> u128 {
     let mut first_pass = Secret::ZERO;
-    let mut mac = start(neon, input, &mut first_pass);
+    let mut mac = Mac::new(start(neon, input, &mut first_pass));
     xor_message(input, &first_pass, text.reborrow());
-    serial::finish_mac(Backend(&KERNELS), &mut mac, aad, text.output())
+    serial::authenticate(Backend(&KERNELS), &mut mac, aad, text.output(), unfinished)
 }
 
-fn open(neon: Neon, input: Input<'_>, aad: &[u8], text: Text<'_>) -> u128 {
+fn open(
+    neon: Neon,
+    input: Input<'_>,
+    aad: &[u8],
+    text: Text<'_>,
+    unfinished: Option<&mut Mac>,
+) -> u128 {
     let mut first_pass = Secret::ZERO;
-    let mut mac = start(neon, input, &mut first_pass);
-    let tag = serial::finish_mac(Backend(&KERNELS), &mut mac, aad, text.input());
+    let mut mac = Mac::new(start(neon, input, &mut first_pass));
+    let tag = serial::authenticate(Backend(&KERNELS), &mut mac, aad, text.input(), unfinished);
     xor_message(input, &first_pass, text);
     tag
 }
 
-/// Fills `first_pass`, which comes zeroed, with keystream, and returns the MAC that it keys.
+/// Fills `first_pass`, which comes zeroed, with keystream, and returns the MAC's key.
 #[inline(always)]
-fn start(neon: Neon, input: Input<'_>, first_pass: &mut [u8; PASS_LEN]) -> Mac {
+fn start(neon: Neon, input: Input<'_>, first_pass: &mut [u8; PASS_LEN]) -> MacKey {
     Pass::new(neon, input, Rounds::TWENTY).xor(Text::in_place(first_pass));
-    Mac::new(mac_key(&first_pass.as_chunks().0[0]))
+    MacKey::new(mac_key(&first_pass.as_chunks().0[0]))
 }
 
 fn xor_message(input: Input<'_>, first_pass: &[u8; PASS_LEN], text: Text<'_>) {

@@ -112,12 +112,7 @@ pub(crate) struct Mac {
 
 impl Mac {
     #[inline(always)]
-    pub fn new(key: &[u8; KEY_LEN]) -> Self {
-        Self::from_key(MacKey::new(key))
-    }
-
-    #[inline(always)]
-    pub fn from_key(key: MacKey) -> Self {
+    pub fn new(key: MacKey) -> Self {
         Self {
             key,
             sum: Sum::ZERO,

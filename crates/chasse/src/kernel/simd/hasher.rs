@@ -6,7 +6,7 @@ use super::Machine;
 use super::pass::{ScalarRun, ScalarStep, Weave};
 use super::vector::Vector;
 use crate::kernel::bytes;
-use crate::kernel::mac::{MacBlock, MacKey, Sum, lengths_block, tag};
+use crate::kernel::mac::{Mac, MacBlock, MacKey, Sum, lengths_block, tag};
 
 /// Blocks that are yet to be absorbed.
 pub(crate) type Pending<'a> = slice::Iter<'a, MacBlock>;
@@ -227,9 +227,21 @@ impl Tail {
         }
     }
 
-    /// The RFC 8439 tag, given the sum up to this tail of the ciphertext.
+    /// The RFC 8439 tag, given the sum up to this tail of the ciphertext. `unfinished` is as for
+    /// `Backend::seal`.
     #[inline(always)]
-    pub fn tag<M: Machine>(self, machine: M, sum: Sum, key: &MacKey, aad_len: usize) -> u128 {
+    pub fn tag<M: Machine>(
+        self,
+        machine: M,
+        sum: Sum,
+        key: &MacKey,
+        aad_len: usize,
+        unfinished: Option<&mut Mac>,
+    ) -> u128 {
+        if let Some(unfinished) = unfinished {
+            (unfinished.key, unfinished.sum) = (*key, sum);
+            return 0;
+        }
         let sum = self.absorb(machine, sum, key);
         tag(
             machine.mac_step(sum, key, &lengths_block(aad_len as u64, self.len as u64)),

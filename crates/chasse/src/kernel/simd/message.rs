@@ -19,6 +19,7 @@ pub(crate) fn seal<M: Machine>(
     input: Input<'_>,
     aad: &[u8],
     mut text: Text<'_>,
+    unfinished: Option<&mut Mac>,
 ) -> u128 {
     let head = text.len().min(M::Wide::PASS_LEN - BLOCK_LEN);
     let blocks = Blocks::starting_at(input, Rounds::TWENTY);
@@ -27,7 +28,7 @@ pub(crate) fn seal<M: Machine>(
         keystream.xor(machine.cpu(), text.slice(0..head));
         MacKey::new(mac_key(&block_0))
     });
-    let mut mac = Mac::from_key(key);
+    let mut mac = Mac::new(key);
     let mut sum = hasher::absorb_aad(machine, &mac.key, aad);
     if head == text.len() {
         sum = hasher::absorb(machine, sum, &mac.key, text.output().as_chunks().0);
@@ -39,7 +40,7 @@ pub(crate) fn seal<M: Machine>(
             .encrypt(input, &mut mac, text.reborrow(), head, &mut unused);
         sum = mac.sum;
     }
-    Tail::of(text.output()).tag(machine, sum, &mac.key, aad.len())
+    Tail::of(text.output()).tag(machine, sum, &mac.key, aad.len(), unfinished)
 }
 
 /// The first pass takes the end of the text, so that whole passes remain. Its keystream waits
@@ -50,6 +51,7 @@ pub(crate) fn open<M: Machine>(
     input: Input<'_>,
     aad: &[u8],
     mut text: Text<'_>,
+    unfinished: Option<&mut Mac>,
 ) -> u128 {
     let len = text.len();
     let ragged = len % M::Wide::PASS_LEN;
@@ -63,7 +65,7 @@ pub(crate) fn open<M: Machine>(
     let blocks = Blocks::with_gap(input, body / BLOCK_LEN);
     with_keystream!(M, machine, blocks, BLOCK_LEN + held, &mut (), |keystream| {
         let (block_0, keystream) = keystream.split_first();
-        let mut mac = Mac::new(mac_key(&block_0));
+        let mut mac = Mac::new(MacKey::new(mac_key(&block_0)));
         let mut sum = hasher::absorb_aad(machine, &mac.key, aad);
         if body == 0 {
             sum = hasher::absorb(machine, sum, &mac.key, text.input().as_chunks().0);
@@ -80,7 +82,7 @@ pub(crate) fn open<M: Machine>(
             );
             sum = mac.sum;
         }
-        let tag = tail.tag(machine, sum, &mac.key, aad.len());
+        let tag = tail.tag(machine, sum, &mac.key, aad.len(), unfinished);
         keystream.xor(machine.cpu(), text.slice(body..len));
         tag
     })
