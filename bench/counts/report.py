@@ -24,8 +24,12 @@ EXPERIMENTS = {
         [64, 256, 576, 1024, 1420, 4096, 16384],
         ["neoverse-n1", "neoverse-v2", "cortex-a53"],
     ),
-    "armv7": Experiment("armv7", ["neon", "portable", "ring", "ring-aes-128-gcm"], [64, 1024, 16384], []),
-    "avx512": Experiment("x86_64", ["avx512ifma"], [1420, 16384], ["sapphirerapids", "znver4"]),
+    "armv7": Experiment(
+        "armv7", ["neon", "portable", "ring", "ring-aes-128-gcm"], [64, 1024, 16384], []
+    ),
+    "avx512": Experiment(
+        "x86_64", ["avx512ifma"], [1420, 16384], ["sapphirerapids", "znver4"]
+    ),
 }
 
 # These differ by whole turns of every contestant's main loop (320, 512 or 1024 bytes), so the
@@ -42,37 +46,66 @@ def for_mca(instruction: str) -> str:
 
 
 def estimate_cycles(triple: str, model: str, instructions: list[str]) -> int:
-    options = [f"-mtriple={triple}", f"-mcpu={model}", "-iterations=1", "-all-views=0", "-summary-view"]
+    options = [
+        f"-mtriple={triple}",
+        f"-mcpu={model}",
+        "-iterations=1",
+        "-all-views=0",
+        "-summary-view",
+    ]
     summary = output_of("llvm-mca", *options, given="\n".join(instructions))
     (cycles,) = re.findall(r"Total Cycles: +(\d+)", summary)
     return int(cycles)
 
 
-def print_table(title: str, corner: str, rows: dict[str, list[float]], contestants: list[str], style: str) -> None:
+def print_table(
+    title: str,
+    corner: str,
+    rows: dict[str, list[float]],
+    contestants: list[str],
+    style: str,
+) -> None:
     first, *others = contestants
     headings = [corner, *contestants, *(f"{first} ÷ {other}" for other in others)]
     print(f"{title}\n\n| {' | '.join(headings)} |\n|{'---|' * len(headings)}")
     for name, figures in rows.items():
         ratios = [f"{figures[0] / other:.2f}" for other in figures[1:]]
-        print(f"| {' | '.join([name, *(format(figure, style) for figure in figures), *ratios])} |")
+        print(
+            f"| {' | '.join([name, *(format(figure, style) for figure in figures), *ratios])} |"
+        )
     print(flush=True)
 
 
 def print_counts(program: Program, experiment: Experiment) -> None:
-    traces = [program.trace(contestant, experiment.lengths) for contestant in experiment.contestants]
+    traces = [
+        program.trace(contestant, experiment.lengths)
+        for contestant in experiment.contestants
+    ]
     rows: dict[str, list[float]] = {
-        f"{length:,}": [len(calls[index]) for calls in traces] for index, length in enumerate(experiment.lengths)
+        f"{length:,}": [len(calls[index]) for calls in traces]
+        for index, length in enumerate(experiment.lengths)
     }
-    print_table("Instructions to seal (counts, not speeds)", "Bytes", rows, experiment.contestants, ",")
+    print_table(
+        "Instructions to seal (counts, not speeds)",
+        "Bytes",
+        rows,
+        experiment.contestants,
+        ",",
+    )
 
 
 def print_estimates(program: Program, experiment: Experiment) -> None:
     listing = program.disassemble()
     rows: dict[str, list[float]] = {model: [] for model in experiment.models}
     for contestant in experiment.contestants:
-        calls = [[for_mca(listing[at]) for at in trace] for trace in program.trace(contestant, [SHORTER, LONGER])]
+        calls = [
+            [for_mca(listing[at]) for at in trace]
+            for trace in program.trace(contestant, [SHORTER, LONGER])
+        ]
         for model, row in rows.items():
-            shorter, longer = (estimate_cycles(experiment.triple, model, call) for call in calls)
+            shorter, longer = (
+                estimate_cycles(experiment.triple, model, call) for call in calls
+            )
             row.append((longer - shorter) / (LONGER - SHORTER))
     title = "Cycles per byte of the main loop (llvm-mca's estimates, not speeds)"
     print_table(title, "Model", rows, experiment.contestants, ".3f")

@@ -14,7 +14,9 @@ RIP_OFFSET = 16 * 8
 
 
 def output_of(*command: str, given: str | None = None) -> str:
-    return subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return subprocess.run(
+        command, input=given, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
 
 
 def emulated_addresses(emulator: list[str], command: list[str]) -> Iterator[int]:
@@ -22,7 +24,9 @@ def emulated_addresses(emulator: list[str], command: list[str]) -> Iterator[int]
     newer = "-one-insn-per-tb"
     one_at_a_time = newer if newer in output_of(emulator[0], "-h") else "-singlestep"
     with tempfile.NamedTemporaryFile("r") as log:
-        output_of(*emulator, one_at_a_time, "-d", "exec,nochain", "-D", log.name, *command)
+        output_of(
+            *emulator, one_at_a_time, "-d", "exec,nochain", "-D", log.name, *command
+        )
         for line in log:
             if line.startswith("Trace"):
                 yield int(line.split("/")[1], 16)
@@ -64,19 +68,29 @@ class Program:
     def __init__(self, path: str, emulator: list[str]) -> None:
         self.path, self.emulator = path, emulator
         symbols = output_of("llvm-nm", "--demangle", path)
-        (address,) = re.findall(r"^(\w+) [tT] chasse_counts::boundary\b", symbols, re.MULTILINE)
+        (address,) = re.findall(
+            r"^(\w+) [tT] chasse_counts::boundary\b", symbols, re.MULTILINE
+        )
         self.boundary = int(address, 16)
 
     def trace(self, contestant: str, lengths: list[int]) -> list[list[int]]:
         """For each length, the address of each instruction that sealing it executes."""
         command = [self.path, contestant, *map(str, lengths)]
-        addresses = emulated_addresses(self.emulator, command) if self.emulator else native_addresses(command)
+        addresses = (
+            emulated_addresses(self.emulator, command)
+            if self.emulator
+            else native_addresses(command)
+        )
         traces = between(self.boundary, addresses)
         if len(traces) != len(lengths):
-            raise SystemExit(f"{contestant}: found {len(traces)} calls in the trace, not {len(lengths)}")
+            raise SystemExit(
+                f"{contestant}: found {len(traces)} calls in the trace, not {len(lengths)}"
+            )
         return traces
 
     def disassemble(self) -> dict[int, str]:
-        listing = output_of("llvm-objdump", "--disassemble", "--no-show-raw-insn", self.path)
+        listing = output_of(
+            "llvm-objdump", "--disassemble", "--no-show-raw-insn", self.path
+        )
         lines = re.findall(r"^ +([0-9a-f]+):\s+(.*)", listing, re.MULTILINE)
         return {int(address, 16): text for address, text in lines}

@@ -41,12 +41,16 @@ class InFolder(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.environment = {
             "HOME": str(self.folder),
-            "PATH": os.pathsep.join(map(str, [CHASSE.parent, PLUGINS, PEERS, os.environ["PATH"]])),
+            "PATH": os.pathsep.join(
+                map(str, [CHASSE.parent, PLUGINS, PEERS, os.environ["PATH"]])
+            ),
             # Makes rage ask on the terminal, not in a window.
             "PINENTRY_PROGRAM": "",
         }
 
-    def attempt(self, *command: Argument, data: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    def attempt(
+        self, *command: Argument, data: bytes = b""
+    ) -> subprocess.CompletedProcess[bytes]:
         """Runs `command` without a terminal, as cron would."""
         return subprocess.run(
             command,

@@ -17,12 +17,22 @@ PEAK_FILES = ("encrypt", "decrypt")
 
 
 def run(*command: Argument) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    return subprocess.run(
+        command, check=True, stdout=subprocess.PIPE, text=True
+    ).stdout.strip()
 
 
 def seconds(case: str, command: list[Argument], source: str) -> float:
     if case == "pipe":
-        command = ["bash", "-o", "pipefail", "-c", 'cat "$0" | "$@" | cat', source, *command]
+        command = [
+            "bash",
+            "-o",
+            "pipefail",
+            "-c",
+            'cat "$0" | "$@" | cat',
+            source,
+            *command,
+        ]
     else:
         command = [*command, "-o", "out" if case == "file" else os.devnull, source]
     Path("out").unlink(missing_ok=True)
@@ -32,7 +42,9 @@ def seconds(case: str, command: list[Argument], source: str) -> float:
 
 
 def compare(case: str, recipient: str, mebibytes: int, rounds: int) -> None:
-    block, count = (os.urandom(100), 1) if case == "tiny" else (os.urandom(1 << 20), mebibytes)
+    block, count = (
+        (os.urandom(100), 1) if case == "tiny" else (os.urandom(1 << 20), mebibytes)
+    )
     with open("text", "wb") as text:
         text.writelines([block] * count)
     to = ["-r", recipient, *(["-a"] if case == "armor" else [])]
@@ -71,7 +83,10 @@ def memory(recipient: str) -> None:
         count = run("bash", "-o", "pipefail", "-c", script, CHASSE, recipient, flags)
         if int(count) != gibibytes << 30:
             raise SystemExit("the round trip changed the length")
-        peaks = [f"{name} {int(Path(name).read_text()) / 1024:.1f} MiB" for name in PEAK_FILES]
+        peaks = [
+            f"{name} {int(Path(name).read_text()) / 1024:.1f} MiB"
+            for name in PEAK_FILES
+        ]
         print(f"memory at {gibibytes} GiB: {', '.join(peaks)} {flags}", flush=True)
 
 
@@ -80,11 +95,15 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
     parser.add_argument("--mebibytes", type=int, default=1024)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--folder", default="/dev/shm", help="on tmpfs, with room for 3.5 files")
+    parser.add_argument(
+        "--folder", default="/dev/shm", help="on tmpfs, with room for 3.5 files"
+    )
     options = parser.parse_args()
 
     print(*run(CHASSE, "speed").splitlines()[:2], sep="\n")
-    print(f"Cores: {len(os.sched_getaffinity(0))}\nage: {run(PEERS / 'age', '--version')}")
+    print(
+        f"Cores: {len(os.sched_getaffinity(0))}\nage: {run(PEERS / 'age', '--version')}"
+    )
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         os.chdir(folder)
         subprocess.run([CHASSE, "keygen", "-o", "key"], check=True, capture_output=True)

@@ -39,7 +39,9 @@ class Guide(InFolder):
         shutil.copy(backup, fresh / "documents.tar.age")
         shutil.copy(self.folder / "backup-key.txt", fresh)
         self.output("env", f"HOME={fresh}", "bash", "-ec", "cd\n" + recipe("Restore"))
-        self.assertEqual((fresh / "restored/Documents/a letter.txt").read_text(), "Dear reader")
+        self.assertEqual(
+            (fresh / "restored/Documents/a letter.txt").read_text(), "Dear reader"
+        )
 
     def test_a_failing_tar_is_reported_and_leaves_no_backup(self) -> None:
         before = sorted((self.folder / "backups").iterdir())
@@ -51,7 +53,9 @@ class Guide(InFolder):
 
     def test_every_flag_is_described(self) -> None:
         for command in ("encrypt", "decrypt", "verify", "keygen"):
-            flags = re.findall(r" (--?[a-zA-Z][-a-z]*)", self.output(CHASSE, command, "-h").decode())
+            flags = re.findall(
+                r" (--?[a-zA-Z][-a-z]*)", self.output(CHASSE, command, "-h").decode()
+            )
             self.assertGreater(len(flags), 5)
             for flag in flags:
                 self.assertRegex(GUIDE, f"`{flag}[` ]")

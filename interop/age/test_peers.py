@@ -26,11 +26,17 @@ class Peers(InFolder):
         (self.folder / "text").write_bytes(TEXT)
 
     def round_trips(
-        self, to: list[str], key: list[str], peers: Sequence[str] = BOTH_PEERS, text: bytes = TEXT
+        self,
+        to: list[str],
+        key: list[str],
+        peers: Sequence[str] = BOTH_PEERS,
+        text: bytes = TEXT,
     ) -> None:
         for sender, receiver in both_ways(peers):
             for armor in ([], ["-a"]):
-                with self.subTest(sender=sender, receiver=receiver, to=to + armor, size=len(text)):
+                with self.subTest(
+                    sender=sender, receiver=receiver, to=to + armor, size=len(text)
+                ):
                     file = self.output(*ENCRYPT[sender], *to, *armor, data=text)
                     opened = self.output(*DECRYPT[receiver], *key, data=file)
                     self.assertTrue(opened == text)
@@ -61,7 +67,9 @@ class Peers(InFolder):
             last_line_bytes = len(armor.splitlines()[-2].rstrip(b"=")) * 3 // 4
             if last_line_bytes in unseen:
                 unseen.remove(last_line_bytes)
-                self.assertEqual(self.output(*DECRYPT["age"], "-i", "key", data=armor), TEXT[:size])
+                self.assertEqual(
+                    self.output(*DECRYPT["age"], "-i", "key", data=armor), TEXT[:size]
+                )
             if not unseen:
                 return
         self.fail(f"no last line held {unseen} bytes")
@@ -70,7 +78,9 @@ class Peers(InFolder):
         for maker in KEYGEN:
             recipient = self.new_key(maker, maker)
             for reader in KEYGEN.values():
-                self.assertEqual(self.output(*reader, "-y", maker).decode().strip(), recipient)
+                self.assertEqual(
+                    self.output(*reader, "-y", maker).decode().strip(), recipient
+                )
             self.round_trips(["-r", recipient], ["-i", maker])
             self.round_trips(["-i", maker], ["-i", maker])
 
@@ -95,7 +105,9 @@ class Peers(InFolder):
             (self.folder / f"saved-{name}").write_bytes(text.encode("utf-16"))
         file = self.output(*ENCRYPT["chasse"], "-R", "saved-key.pub", "text")
         self.assertTrue(self.output(*DECRYPT["age"], "-i", "key", data=file) == TEXT)
-        self.assertTrue(self.output(*DECRYPT["chasse"], "-i", "saved-key", data=file) == TEXT)
+        self.assertTrue(
+            self.output(*DECRYPT["chasse"], "-i", "saved-key", data=file) == TEXT
+        )
 
     def test_a_protected_ssh_key_is_unlocked_only_for_its_own_files(self) -> None:
         self.new_ssh_key("key", "-t", "ed25519", passphrase=PASSPHRASE)
@@ -107,18 +119,25 @@ class Peers(InFolder):
         self.assertEqual(unasked.returncode, 5)
         self.assertIn(b"--passphrase-file", unasked.stderr)
         foreign = self.output(*ENCRYPT["age"], "-r", self.new_key("other"), "text")
-        self.assertEqual(self.attempt(*DECRYPT["chasse"], "-i", "key", data=foreign).returncode, 3)
+        self.assertEqual(
+            self.attempt(*DECRYPT["chasse"], "-i", "key", data=foreign).returncode, 3
+        )
 
     def test_a_list_of_mixed_recipients(self) -> None:
         self.new_ssh_key("ssh", "-t", "ed25519")
         self.new_ssh_key("ecdsa", "-t", "ecdsa")
-        ssh, ecdsa = ((self.folder / name).read_text() for name in ("ssh.pub", "ecdsa.pub"))
+        ssh, ecdsa = (
+            (self.folder / name).read_text() for name in ("ssh.pub", "ecdsa.pub")
+        )
         (self.folder / "list").write_text(f"# The team\n{self.new_key('key')}\n\n{ssh}")
         for name in ("key", "ssh"):
             self.round_trips(["-R", "list"], ["-i", name])
 
         # A type that age doesn't have is skipped, but a damaged key would lock its owner out.
-        for line, code, words in ((ecdsa, 0, b"skipped: line 2"), (ssh[:60], 5, b"line 2 of list")):
+        for line, code, words in (
+            (ecdsa, 0, b"skipped: line 2"),
+            (ssh[:60], 5, b"line 2 of list"),
+        ):
             (self.folder / "list").write_text(ssh + line)
             outcome = self.attempt(*ENCRYPT["chasse"], "-R", "list", "text")
             self.assertEqual(outcome.returncode, code)
@@ -133,7 +152,9 @@ class Peers(InFolder):
     def test_protected_identities(self) -> None:
         self.output(*ENCRYPT["age"], "-r", self.new_key("key"), "-o", "file", "text")
         for protector, readers in (("chasse", BOTH_PEERS), ("age", ["chasse"])):
-            self.on_terminal(*ENCRYPT[protector], "-p", "-a", "-o", protector, "key", prompts=2)
+            self.on_terminal(
+                *ENCRYPT[protector], "-p", "-a", "-o", protector, "key", prompts=2
+            )
             for reader in readers:
                 self.opens_on_terminal(reader, "-i", protector, "file")
 
@@ -146,7 +167,10 @@ class Peers(InFolder):
 
     @unittest.skipUnless("AGE_SOURCE" in os.environ, "needs `interop/age/run --latest`")
     def test_tagged_recipients_of_hardware_keys(self) -> None:
-        plugin = Path(os.environ["AGE_SOURCE"], "tag/internal/age-plugin-tagtest/plugin-tagtest.go")
+        plugin = Path(
+            os.environ["AGE_SOURCE"],
+            "tag/internal/age-plugin-tagtest/plugin-tagtest.go",
+        )
         recipients = re.findall(r'"(age1tag\w+)"', plugin.read_text())
         self.assertEqual(len(recipients), 2)
         for recipient in recipients:
@@ -154,5 +178,8 @@ class Peers(InFolder):
 
     @unittest.skipUnless("AGE_SOURCE" in os.environ, "needs `interop/age/run --latest`")
     def test_age_s_own_passphrase_plugin(self) -> None:
-        self.environment |= {"AGE_PASSPHRASE": PASSPHRASE, "AGE_PASSPHRASE_WORK_FACTOR": "10"}
+        self.environment |= {
+            "AGE_PASSPHRASE": PASSPHRASE,
+            "AGE_PASSPHRASE_WORK_FACTOR": "10",
+        }
         self.round_trips(["-j", "batchpass"], ["-j", "batchpass"], peers=["age"])

@@ -5,8 +5,8 @@ import pytest
 
 pytest.register_assert_rewrite("host", "process")
 
-from host import DEBIAN, NEWEST, Host, OpenSSL, public_folder  # noqa: E402
-from servers import make_ecdsa_identity, make_identity  # noqa: E402
+from host import DEBIAN, NEWEST, Host, OpenSSL, public_folder
+from servers import make_ecdsa_identity, make_identity
 
 
 @pytest.fixture(params=[DEBIAN, NEWEST], ids=["debian", "newest"])

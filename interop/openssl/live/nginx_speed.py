@@ -24,7 +24,9 @@ def measure(worker: int, cpu: int, url: str) -> tuple[float, float]:
     before = cpu_seconds(worker)
     report = run("taskset", "-c", cpu, "wrk", "-t1", "-c8", "-d1s", url)
     spent = cpu_seconds(worker) - before
-    figures = re.search(r"(\d+) requests in.*Requests/sec: *([\d.]+)", report, re.S)
+    figures = re.search(
+        r"(\d+) requests in.*Requests/sec: *([\d.]+)", report, re.DOTALL
+    )
     if not figures or "Non-2xx" in report or "errors" in report:
         sys.exit(report)
     return float(figures[2]), spent * 1e6 / int(figures[1])

@@ -4,7 +4,7 @@
 //! from a table whose `is_supported` held, which is the safety argument for every call here.
 
 use super::{Backend, Text, portable};
-use crate::kernel::job::{Job, Rejected};
+use crate::kernel::job::{Job, Rejected, SmallJob};
 use crate::kernel::mac::{Mac, MacBlock, MacKey, Sum};
 use crate::kernel::{BLOCK_LEN, Block, Input, Rounds, header_mask, serial};
 use crate::secret::Secret;
@@ -31,14 +31,18 @@ pub(super) struct Fused {
 
 #[cfg_attr(not(vector_kernels), allow(dead_code))]
 pub(super) struct Lanes {
-    /// Blocks in one pass.
+    /// Blocks in one pass: a power of two.
     pub count: usize,
     /// A longer packet fills the lanes well enough alone.
     pub max_len: usize,
-    pub seal: unsafe fn(&[Input<'_>], &mut [Job<'_>]),
-    pub open: unsafe fn(&[Input<'_>], &mut [Job<'_>]) -> Rejected,
+    /// These two hold a kernel for sealing, then one for opening.
+    pub jobs: [RunJobs; 2],
+    pub small_jobs: [RunSmallJobs; 2],
     pub header_masks: unsafe fn(&[Input<'_>], &mut [[u8; 5]]),
 }
+
+type RunJobs = unsafe fn(&[Input<'_>], &mut [Job<'_>]) -> Rejected;
+type RunSmallJobs = unsafe fn(&[Input<'_>], &mut [SmallJob<'_>]) -> Rejected;
 
 impl Backend {
     /// Where there is only one back end, naming it lets the linker drop what a program doesn't call.
@@ -173,7 +177,7 @@ impl Backend {
 
     /// Whether packets of these lengths are faster in shared passes than one by one.
     #[inline(always)]
-    pub(crate) fn lanes_pay(self, lens: impl Iterator<Item = usize>) -> bool {
+    pub(crate) fn lanes_pay<const OPEN: bool>(self, lens: impl Iterator<Item = usize>) -> bool {
         let Some(lanes) = &self.kernels().lanes else {
             return false;
         };
@@ -182,23 +186,53 @@ impl Backend {
             packets += 1;
             blocks += 1 + len.div_ceil(BLOCK_LEN);
         }
+        // Opening alone already hides the whole MAC, so long packets gain nothing from company.
+        if OPEN && blocks > 2 * packets * lanes.count {
+            return false;
+        }
         // The first pass has no MAC to hide and the last MAC no pass to hide in, which a few
         // packets make up for only if they are short.
         packets > 3 || packets == 3 && blocks <= lanes.count
     }
 
-    /// Seals jobs for which `shares_lanes` holds. `inputs` has the block 0 of each.
+    /// How many of `small` packets, among `total`, should run as `SmallJob`s: whole groups, and a
+    /// last one that is nearly full.
     #[inline(always)]
-    pub(crate) fn seal_jobs(self, inputs: &[Input<'_>], jobs: &mut [Job<'_>]) {
-        // SAFETY: `self` proves the CPU's features.
-        unsafe { (self.lanes().seal)(inputs, jobs) }
+    pub(crate) fn small_share(self, small: usize, total: usize) -> usize {
+        let Some(Lanes { count, .. }) = self.kernels().lanes else {
+            return 0;
+        };
+        let share = small.min((small + count / 8) & !(count - 1));
+        // One group has no pass to hide its MACs in. Among many long packets, the small ones'
+        // passes are better spent on the long ones' MACs.
+        if share > count && 4 * share > 3 * total {
+            share
+        } else {
+            0
+        }
     }
 
-    /// Opens jobs, given as for `seal_jobs`. The rejected ones are left as they were.
+    /// Seals or opens jobs for which `shares_lanes` holds. `inputs` has the block 0 of each.
+    /// The rejected ones are left as they were.
     #[inline(always)]
-    pub(crate) fn open_jobs(self, inputs: &[Input<'_>], jobs: &mut [Job<'_>]) -> Rejected {
+    pub(crate) fn run_jobs<const OPEN: bool>(
+        self,
+        inputs: &[Input<'_>],
+        jobs: &mut [Job<'_>],
+    ) -> Rejected {
         // SAFETY: `self` proves the CPU's features.
-        unsafe { (self.lanes().open)(inputs, jobs) }
+        unsafe { self.lanes().jobs[usize::from(OPEN)](inputs, jobs) }
+    }
+
+    /// As `run_jobs`.
+    #[inline(always)]
+    pub(crate) fn run_small_jobs<const OPEN: bool>(
+        self,
+        inputs: &[Input<'_>],
+        jobs: &mut [SmallJob<'_>],
+    ) -> Rejected {
+        // SAFETY: `self` proves the CPU's features.
+        unsafe { self.lanes().small_jobs[usize::from(OPEN)](inputs, jobs) }
     }
 
     #[inline(always)]

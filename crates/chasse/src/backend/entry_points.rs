@@ -18,11 +18,13 @@ macro_rules! entry_points {
             use super::*;
             use $crate::backend::Text;
             use $crate::backend::dispatch::{Fused, Kernels, Lanes};
-            use $crate::kernel::job::{Job, Rejected};
+            use $crate::kernel::job::{Job, Rejected, SmallJob};
             use $crate::kernel::mac::{Mac, MacBlock, MacKey, Sum};
             use $crate::kernel::simd::vector::Vector;
             use $crate::kernel::simd::{Machine, fused, lanes, message, stream};
             use $crate::kernel::{Block, Input, Rounds};
+
+            const LANES: usize = <$M as Machine>::Wide::LANES;
 
             pub(in crate::backend) static KERNELS: Kernels = Kernels {
                 name: $name,
@@ -37,10 +39,10 @@ macro_rules! entry_points {
                     decrypt,
                 }),
                 lanes: Some(Lanes {
-                    count: <$M as Machine>::Wide::LANES,
+                    count: LANES,
                     max_len: <$M>::BATCH_MAX_LEN,
-                    seal: seal_jobs,
-                    open: open_jobs,
+                    jobs: [seal_jobs, open_jobs],
+                    small_jobs: [seal_small_jobs, open_small_jobs],
                     header_masks,
                 }),
             };
@@ -98,13 +100,23 @@ macro_rules! entry_points {
             }
 
             #[target_feature(enable = $features)]
-            fn seal_jobs(inputs: &[Input<'_>], jobs: &mut [Job<'_>]) {
-                lanes::process::<_, false>($machine, inputs, jobs);
+            fn seal_jobs(inputs: &[Input<'_>], jobs: &mut [Job<'_>]) -> Rejected {
+                lanes::process::<_, false>($machine, inputs, jobs)
             }
 
             #[target_feature(enable = $features)]
             fn open_jobs(inputs: &[Input<'_>], jobs: &mut [Job<'_>]) -> Rejected {
                 lanes::process::<_, true>($machine, inputs, jobs)
+            }
+
+            #[target_feature(enable = $features)]
+            fn seal_small_jobs(inputs: &[Input<'_>], jobs: &mut [SmallJob<'_>]) -> Rejected {
+                lanes::abreast::process::<_, false, LANES>($machine, inputs, jobs)
+            }
+
+            #[target_feature(enable = $features)]
+            fn open_small_jobs(inputs: &[Input<'_>], jobs: &mut [SmallJob<'_>]) -> Rejected {
+                lanes::abreast::process::<_, true, LANES>($machine, inputs, jobs)
             }
 
             #[target_feature(enable = $features)]

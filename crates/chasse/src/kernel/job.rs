@@ -62,3 +62,27 @@ impl<'a> Job<'a> {
         u128::from_le_bytes(core::mem::replace(place, value.to_le_bytes()))
     }
 }
+
+/// A message with at most [`SmallJob::MAX_LEN`] bytes of text, worked on in place.
+#[derive(Default)]
+pub(crate) struct SmallJob<'a> {
+    pub aad: &'a [u8],
+    /// The text, then the tag's place.
+    pub buffer: &'a mut [u8],
+}
+
+impl SmallJob<'_> {
+    pub const MAX_LEN: usize = super::BLOCK_LEN;
+
+    #[inline(always)]
+    pub fn text_len(&self) -> usize {
+        let len = self.buffer.len().wrapping_sub(TAG_LEN);
+        assert!(len <= Self::MAX_LEN);
+        len
+    }
+
+    #[inline(always)]
+    pub fn tag_mut(&mut self) -> &mut [u8; TAG_LEN] {
+        self.buffer.last_chunk_mut().expect("a job has a tag")
+    }
+}

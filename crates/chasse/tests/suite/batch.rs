@@ -13,7 +13,14 @@ for_each_nonce_len!(every_count_of_mixed_packets, every_length_in_every_lane);
 fn every_count_of_mixed_packets<const N: usize>() {
     let rng = &mut Rng::with_seed(1);
     // (longest AAD, longest text): a scheduler treats short and long packets differently.
-    let mixes = [(16, 64), (40, 320), (16, 1500), (300, 100), (70, 4500)];
+    let mixes = [
+        (16, 64),
+        (40, 320),
+        (16, 1500),
+        (300, 100),
+        (70, 4500),
+        (300, 64),
+    ];
     let mut draw = |(aad_len, len)| {
         let (aad_len, len) = (rng.usize(..=aad_len), rng.usize(..=len));
         Case::<N>::random(rng, aad_len, len)
@@ -23,7 +30,13 @@ fn every_count_of_mixed_packets<const N: usize>() {
         .flat_map(|&mix| [mix; 24])
         .map(&mut draw)
         .collect();
-    let choices = [&pool[..24], &pool[..48], &pool[48..72], &pool[..]];
+    let choices = [
+        &pool[..24],
+        &pool[..48],
+        &pool[48..72],
+        &pool[120..],
+        &pool[..],
+    ];
     for (count, choice) in pairs((0..=70).chain([95, 96, 97, 129, 300]), choices) {
         let mut slots: Vec<_> = (0..count)
             .map(|_| (rng.choice(choice).unwrap(), Fate::Genuine))
@@ -54,7 +67,7 @@ fn every_length_in_every_lane<const N: usize>() {
             .iter()
             .map(|case| (case, Fate::Genuine))
             .cycle()
-            .take(17)
+            .take(if len <= 64 { 31 } else { 17 })
             .collect();
         check(&slots);
     }

@@ -1,4 +1,5 @@
-//! AVX-512 with IFMA: sixteen blocks a pass, with Poly1305 in eight lanes woven in.
+//! AVX-512 with IFMA: sixteen blocks a pass, each of which first hashes its share of the text
+//! in eight lanes, while the vector registers are free.
 
 use super::poly1305::{self, EightLanes};
 use super::zmm::Zmm;

@@ -36,7 +36,8 @@ impl Machine for Vl {
     type Hasher = Scalar<Self>;
 
     const ABSORB_FROM: usize = 512;
-    const BATCH_MAX_LEN: usize = 4096;
+    const STEADY_FROM: usize = 8;
+    const BATCH_MAX_LEN: usize = 3072;
 
     #[inline(always)]
     fn cpu(self) -> Self {

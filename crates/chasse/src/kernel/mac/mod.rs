@@ -112,7 +112,7 @@ pub(crate) struct Mac {
 
 impl Mac {
     #[inline(always)]
-    pub fn new(key: MacKey) -> Self {
+    pub const fn new(key: MacKey) -> Self {
         Self {
             key,
             sum: Sum::ZERO,

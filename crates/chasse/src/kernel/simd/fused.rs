@@ -8,9 +8,6 @@ use crate::backend::Text;
 use crate::kernel::mac::{MAC_BLOCK_LEN, Mac, MacKey};
 use crate::kernel::{BLOCK_LEN, Block, Input, Rounds};
 
-/// Fewer passes than this don't pay for setting up a steady loop.
-const MIN_STEADY: usize = 8;
-
 /// Each pass hashes what the passes before it wrote.
 #[inline(always)]
 pub(crate) fn encrypt<M: Machine>(
@@ -43,7 +40,7 @@ pub(crate) fn encrypt<M: Machine>(
 
     while encrypted < len {
         let steady = (len - encrypted) / M::Wide::PASS_LEN;
-        if steady >= MIN_STEADY && encrypted - hashed >= M::Wide::PASS_LEN {
+        if steady >= M::STEADY_FROM && encrypted - hashed >= M::Wide::PASS_LEN {
             let mut passes = Passes::new(machine, input, Rounds::TWENTY);
             let (lag, mut rest) = (encrypted - hashed, text.slice(hashed..len));
             for _ in 0..steady {
@@ -113,7 +110,7 @@ pub(crate) fn decrypt<M: Machine>(
     let hurried = if hash_end - hashed > end { 2 } else { 0 };
     let steady = (passes_end.min(hash_end - hashed) / M::Wide::PASS_LEN).saturating_sub(hurried);
     let mut decrypted = 0;
-    if steady >= MIN_STEADY {
+    if steady >= M::STEADY_FROM {
         let mut passes = Passes::new(machine, input, Rounds::TWENTY);
         let mut rest = text.reborrow();
         for _ in 0..steady {

@@ -198,7 +198,10 @@ pub(crate) fn absorb<M: Machine>(machine: M, sum: Sum, key: &MacKey, blocks: &[M
 /// The sum over the associated data and its padding.
 #[inline(always)]
 pub(crate) fn absorb_aad<M: Machine>(machine: M, key: &MacKey, aad: &[u8]) -> Sum {
-    let sum = absorb(machine, Sum::ZERO, key, aad.as_chunks().0);
+    let (blocks, mut sum) = (aad.as_chunks().0, Sum::ZERO);
+    if !blocks.is_empty() {
+        sum = absorb(machine, sum, key, blocks);
+    }
     Tail::of(aad).absorb(machine, sum, key)
 }
 

@@ -38,6 +38,8 @@ pub(crate) trait Machine: Copy {
     const ABSORB_FROM: usize = usize::MAX;
     /// In a batch, text of this length or more goes to `absorb` in place of being woven.
     const BATCH_ABSORB_FROM: usize = usize::MAX;
+    /// This many whole passes pay for setting up a loop that has no checks.
+    const STEADY_FROM: usize = 2;
     /// The longest text that gains from sharing lanes with other packets.
     const BATCH_MAX_LEN: usize;
 

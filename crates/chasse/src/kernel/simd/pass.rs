@@ -45,7 +45,7 @@ pub(crate) trait Weave {
     }
 }
 
-/// Blocks that are to be absorbed into a sum, grouped by double round. There is at least one group.
+/// Blocks that are to be absorbed into a sum, grouped by double round.
 #[allow(dead_code, reason = "only some back ends interleave")]
 pub(crate) struct ScalarRun<'a, const PACE: usize> {
     pub sum: &'a mut Sum,
@@ -264,11 +264,21 @@ pub(crate) struct Scattered<'a> {
     pub counters: [[u8; 4]; MAX_LANES],
 }
 
-impl Scattered<'_> {
+impl<'a> Scattered<'a> {
     pub const BLANK: Self = Self {
         inputs: [&Input::BLANK; MAX_LANES],
         counters: [[0; 4]; MAX_LANES],
     };
+
+    /// The first of `inputs`, as they are.
+    #[inline(always)]
+    pub fn of(inputs: &'a [Input<'a>]) -> Self {
+        let mut blocks = Self::BLANK;
+        for (index, slot) in blocks.inputs.iter_mut().enumerate() {
+            *slot = inputs.get(index).unwrap_or(&Input::BLANK);
+        }
+        blocks
+    }
 }
 
 /// The input of a pass in the word layout.
@@ -324,6 +334,12 @@ impl<M: Machine> Words<M> {
         }
     }
 
+    /// Moves every lane on by `blocks`.
+    #[inline(always)]
+    pub fn advance(&mut self, machine: M, blocks: usize) {
+        self.initial[12] = self.initial[12].add(M::Wide::splat(machine.cpu(), blocks as u32));
+    }
+
     #[inline(always)]
     pub fn pass(&self, machine: M, weave: &mut impl Weave) -> [M::Wide; 16] {
         weave.before_rounds();
@@ -374,14 +390,14 @@ impl<M: Machine> Passes<M> {
     #[inline(always)]
     pub fn next(&mut self, machine: M, weave: &mut impl Weave) -> [M::Wide; 16] {
         weave.before_rounds();
-        let (mut x, counters) = (self.ahead, self.words.initial[12]);
-        x[12] = counters;
+        let mut x = self.ahead;
+        x[12] = self.words.initial[12];
         weave.step(0);
         column_quarter(&mut x, 0);
         weave.step(1);
         machine.later_rounds(&mut x, self.words.rounds.doubles(), weave);
         let keystream = self.words.finish(x, weave);
-        self.words.initial[12] = counters.add(M::Wide::splat(machine.cpu(), M::Wide::LANES as u32));
+        self.words.advance(machine, M::Wide::LANES);
         keystream
     }
 }

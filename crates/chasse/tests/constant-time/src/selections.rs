@@ -64,7 +64,7 @@ pub fn thorough() -> Vec<Operation> {
 /// Few enough to single-step or to run under two emulators, and on one thread.
 pub fn one_for_each_path() -> Vec<Operation> {
     let mut all = independent_of_length();
-    for len in [0, 33, 64, 150, 300, 420, 700, 1000, 1420, 2048, 3300] {
+    for len in [0, 33, 64, 150, 300, 420, 700, 1000, 1420, 2048, 6200] {
         let shape = message(13, len);
         all.extend(aead::<12>(Form::InPlace, shape));
         all.extend([stream::<8, 8>(shape), mac(shape, len % 2 == 0)]);
@@ -81,7 +81,7 @@ pub fn one_for_each_path() -> Vec<Operation> {
     all.extend(aead::<8>(Form::InPlace, long));
     all.extend(aead::<24>(Form::Allocating, message(5, 100)));
     all.extend([stream::<12, 24>(long), stream::<20, 12>(long)]);
-    for (text, packets) in [(60, 19), (300, 9), (1420, 4)] {
+    for (text, packets) in [(60, 32), (60, 5), (300, 9), (1420, 4)] {
         all.extend(batches::<12>(Shape {
             aad: 13,
             text,

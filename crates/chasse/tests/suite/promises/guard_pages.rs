@@ -172,11 +172,15 @@ fn each_piece_of_a_vectored_call() {
 #[test]
 fn each_packet_of_a_batch() {
     let cases = quick_cases::<12>(|len| (len % 37, len));
-    let mut pages = [(); 17].map(|()| fenced::<2>());
+    let mut pages = [(); 32].map(|()| fenced::<2>());
     for_every_placement(&mut |len, backend, edge| {
         let cipher = cases[len].cipher(backend);
         // Lanes of unequal length tempt a kernel to read each as far as the longest.
-        let count = if len <= 320 { 3 + len % 15 } else { 3 };
+        let count = match len {
+            0..=64 => 32,
+            65..=320 => 3 + len % 15,
+            _ => 3,
+        };
         let chosen = (0..count).map(|lane| &cases[len.saturating_sub(lane % 3 * 29)]);
         for opening in [false, true] {
             let mut packets = Vec::new();

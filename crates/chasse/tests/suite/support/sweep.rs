@@ -42,7 +42,7 @@ pub fn lengths() -> impl Iterator<Item = usize> {
 
 /// A few lengths from each of the short, tail and bulk paths, for tests that sweep something else.
 pub const PATH_LENGTHS: [usize; 16] = [
-    0, 1, 16, 63, 64, 65, 192, 256, 321, 448, 513, 960, 1024, 1420, 2113, 4200,
+    0, 1, 16, 63, 64, 65, 192, 256, 321, 448, 513, 960, 1024, 1420, 2113, 6200,
 ];
 
 /// Every pair of an item of `outer` and an item of `inner`, thinned.

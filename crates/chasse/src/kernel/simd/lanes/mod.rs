@@ -4,6 +4,7 @@
 //! Three cursors walk the jobs in the same order. The planner is a pass ahead of the delivery of
 //! keystream. The MAC queue follows the delivery when sealing, and leads it when opening.
 
+pub(crate) mod abreast;
 mod plan;
 mod queue;
 
@@ -234,15 +235,11 @@ fn xor<M: Machine>(machine: M, text: &mut [MacBlock], keystream: &[Block]) {
 
 #[inline(always)]
 pub(crate) fn header_masks<M: Machine>(machine: M, requests: &[Input<'_>], masks: &mut [[u8; 5]]) {
-    let mut next = Scattered::BLANK;
     for (requests, masks) in requests
         .chunks(M::Wide::LANES)
         .zip(masks.chunks_mut(M::Wide::LANES))
     {
-        for (slot, input) in next.inputs.iter_mut().zip(requests) {
-            *slot = input;
-        }
-        let keystream = Words::gather(machine, &next).pass(machine, &mut ());
+        let keystream = Words::gather(machine, &Scattered::of(requests)).pass(machine, &mut ());
         for (lane, mask) in masks.iter_mut().enumerate() {
             *mask = header_mask(&vector::first_block(vector::from_block(&keystream, lane)));
         }

@@ -9,7 +9,7 @@ use crate::kernel::job::Job;
 use crate::kernel::mac::Sum;
 use crate::kernel::simd::Machine;
 use crate::kernel::simd::hasher::Pending;
-use crate::kernel::simd::pass::{AFTER_ROUNDS, ScalarRun, ScalarStep, Weave};
+use crate::kernel::simd::pass::{ScalarRun, ScalarStep, Weave};
 use crate::kernel::simd::vector::Vector;
 
 /// A place in the jobs' text: earlier jobs are done with, and so are this one's first MAC blocks.
@@ -79,7 +79,7 @@ impl<M: Machine> Weave for Queue<'_, M> {
 
     #[inline(always)]
     fn step_or_defer(&mut self, slot: usize) -> Option<ScalarStep<'_>> {
-        if slot == AFTER_ROUNDS || M::Wide::LANES == 4 && slot % 2 == 1 {
+        if M::Wide::LANES == 4 && slot % 2 == 1 {
             return None;
         }
         let block = match self.pending.next() {

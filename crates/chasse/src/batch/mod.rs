@@ -1,7 +1,7 @@
 //! Many packets at once, each with its own key, nonce, associated data and length.
 //!
 //! Short packets leave most of a vector idle; a batch fills it with blocks from other packets.
-//! The bytes are those of one call per packet. Nothing is allocated, and a call takes about 10 KiB
+//! The bytes are those of one call per packet. Nothing is allocated, and a call takes under 16 KiB
 //! of stack. Any number of packets is fine: they are taken 32 at a time, on the first one's back end.
 //!
 //! ```
@@ -26,16 +26,16 @@
 //! # Ok::<(), chasse::Error>(())
 //! ```
 
+mod windows;
+
 use core::fmt;
 
-use crate::backend::Text;
-use crate::kernel::Input;
-use crate::kernel::job::{Job, Rejected, WINDOW};
-use crate::quic::HeaderKey;
-use crate::{Aead, Backend, ChaCha20Poly1305, Error, TAG_LEN};
+use windows::process;
 
-/// A batch this small doesn't pay for setting up a whole window.
-const SMALL_WINDOW: usize = 8;
+use crate::kernel::Input;
+use crate::kernel::job::WINDOW;
+use crate::quic::HeaderKey;
+use crate::{Aead, ChaCha20Poly1305, Error, TAG_LEN};
 
 /// One packet of a batch: its cipher, nonce and associated data, and the buffer that it works in.
 ///
@@ -216,90 +216,4 @@ pub fn header_masks(
             .header_masks(&inputs[..window.len()], masks);
     }
     Ok(())
-}
-
-/// The tally means something only when opening.
-#[inline]
-fn process<const NONCE_LEN: usize, const OPEN: bool>(
-    packets: &mut [Packet<'_, '_, Aead<NONCE_LEN>>],
-) -> Tally {
-    let mut tally = Tally::default();
-    let Some(first) = packets.iter().find_map(|packet| packet.cipher) else {
-        return tally;
-    };
-    let backend = first.backend();
-    for window in packets.chunks_mut(WINDOW) {
-        let lens = window.iter().filter_map(Packet::waiting_len::<OPEN>);
-        let (mut shared, mut rejected) = (0, 0);
-        if !Aead::<NONCE_LEN>::IS_LEGACY && window.len() > 2 && backend.lanes_pay(lens) {
-            (shared, rejected) = if window.len() <= SMALL_WINDOW {
-                process_in_lanes::<NONCE_LEN, OPEN, SMALL_WINDOW>(backend, window)
-            } else {
-                process_in_lanes::<NONCE_LEN, OPEN, WINDOW>(backend, window)
-            };
-        }
-        for packet in window {
-            if shared & 1 == 1 {
-                packet.settle::<OPEN>(rejected & 1 == 0);
-                rejected >>= 1;
-            } else if packet.is_waiting::<OPEN>() {
-                let succeeded = process_alone::<NONCE_LEN, OPEN>(backend, packet).is_some();
-                packet.settle::<OPEN>(succeeded);
-            }
-            shared >>= 1;
-            tally.accepted += usize::from(packet.state == State::Accepted);
-            tally.rejected += usize::from(packet.state == State::Rejected);
-        }
-    }
-    tally
-}
-
-/// `None` if the packet is forged, too short or too long. `seal` has ruled out all three.
-#[inline]
-fn process_alone<const NONCE_LEN: usize, const OPEN: bool>(
-    backend: Backend,
-    packet: &mut Packet<'_, '_, Aead<NONCE_LEN>>,
-) -> Option<()> {
-    let (cipher, nonce) = (packet.cipher?, packet.nonce.first_chunk()?);
-    let (text, tag) = packet.buffer.split_last_chunk_mut()?;
-    if OPEN {
-        cipher
-            .open_on(backend, nonce, packet.aad, Text::in_place(text), tag)
-            .ok()
-    } else {
-        *tag = cipher
-            .seal_on(backend, nonce, packet.aad, Text::in_place(text))
-            .ok()?;
-        Some(())
-    }
-}
-
-/// Processes those of a window's packets, at most `SLOTS`, that gain from sharing lanes. Returns
-/// a bit for each packet that did, and the verdicts on those.
-#[inline(never)] // so that only the callers that need it pay for the stack
-fn process_in_lanes<const NONCE_LEN: usize, const OPEN: bool, const SLOTS: usize>(
-    backend: Backend,
-    window: &mut [Packet<'_, '_, Aead<NONCE_LEN>>],
-) -> (u32, Rejected) {
-    let mut subkeys = [const { None }; SLOTS];
-    let mut inputs = [Input::BLANK; SLOTS];
-    let mut jobs = core::array::from_fn::<_, SLOTS, _>(|_| Job::new(&[], &mut []));
-    let (mut shared, mut count) = (0, 0);
-    for (index, (packet, subkey)) in window.iter_mut().zip(&mut subkeys).enumerate() {
-        if let Some(len) = packet.waiting_len::<OPEN>()
-            && backend.shares_lanes(len)
-            && let (Some(cipher), Some(nonce)) = (packet.cipher, packet.nonce.first_chunk())
-        {
-            inputs[count] = cipher.input(backend, nonce, subkey);
-            (jobs[count].aad, jobs[count].buffer) = (packet.aad, &mut *packet.buffer);
-            (shared, count) = (shared | 1 << index, count + 1);
-        }
-    }
-    let (inputs, jobs) = (&inputs[..count], &mut jobs[..count]);
-    if OPEN {
-        (shared, backend.open_jobs(inputs, jobs))
-    } else {
-        backend.seal_jobs(inputs, jobs);
-        (shared, 0)
-    }
 }
