@@ -221,8 +221,11 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         } else {
             backend.open(input, aad, text.reborrow(), None)
         };
-        verify(computed, u128::from_le_bytes(*tag))
-            .inspect_err(|_| withdraw(backend, input, 0, text))
+        let verdict = verify(computed, u128::from_le_bytes(*tag));
+        if verdict.is_err() {
+            withdraw(backend, input, 0, text);
+        }
+        verdict
     }
 
     #[inline]

@@ -33,8 +33,8 @@ macro_rules! entry_points {
                 xor_keystream,
                 absorb,
                 fused: Some(Fused {
-                    seal,
-                    open,
+                    seal: message::<false>,
+                    open: message::<true>,
                     encrypt,
                     decrypt,
                 }),
@@ -65,13 +65,31 @@ macro_rules! entry_points {
             }
 
             #[target_feature(enable = $features)]
-            fn seal(input: Input<'_>, aad: &[u8], text: Text<'_>, mac: Option<&mut Mac>) -> u128 {
-                message::seal($machine, input, aad, text, mac)
+            fn message<const OPEN: bool>(
+                input: Input<'_>,
+                aad: &[u8],
+                text: Text<'_>,
+                unfinished: Option<&mut Mac>,
+            ) -> u128 {
+                if message::is_short::<$M>(aad, &text) {
+                    return sized_message::<OPEN, true>(input, aad, text, unfinished);
+                }
+                sized_message::<OPEN, false>(input, aad, text, unfinished)
             }
 
+            #[inline(never)]
             #[target_feature(enable = $features)]
-            fn open(input: Input<'_>, aad: &[u8], text: Text<'_>, mac: Option<&mut Mac>) -> u128 {
-                message::open($machine, input, aad, text, mac)
+            fn sized_message<const OPEN: bool, const SHORT: bool>(
+                input: Input<'_>,
+                aad: &[u8],
+                text: Text<'_>,
+                unfinished: Option<&mut Mac>,
+            ) -> u128 {
+                if OPEN {
+                    message::open::<_, SHORT>($machine, input, aad, text, unfinished)
+                } else {
+                    message::seal::<_, SHORT>($machine, input, aad, text, unfinished)
+                }
             }
 
             #[inline(never)]

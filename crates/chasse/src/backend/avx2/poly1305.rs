@@ -2,6 +2,7 @@
 //!
 //! Lane i sums blocks i, i + 4, i + 8…, so each step multiplies by r⁴, or by r⁸ for two at once.
 
+use core::arch::asm;
 use core::arch::x86_64::*;
 
 use super::ymm::HasAvx2;
@@ -151,11 +152,27 @@ fn multiply_add(mut columns: Limbs, h: Limbs, r: &Multiplier) -> Limbs {
             } else {
                 &r.wrapped[j]
             };
-            columns[(i + j) % 5] =
-                _mm256_add_epi64(columns[(i + j) % 5], _mm256_mul_epu32(h[i], *factor));
+            columns[(i + j) % 5] = _mm256_add_epi64(columns[(i + j) % 5], multiply(h[i], *factor));
         }
     }
     columns
+}
+
+/// The products of the lanes' low halves. In assembly, since LLVM drops the intrinsic's masking
+/// where it can see the bounds, forgets them in the loop, and multiplies all 64 bits.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn multiply(a: __m256i, b: __m256i) -> __m256i {
+    let product;
+    // SAFETY: one AVX2 instruction on registers.
+    unsafe {
+        asm!(
+            "vpmuludq {}, {}, {}",
+            lateout(ymm_reg) product, in(ymm_reg) a, in(ymm_reg) b,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    product
 }
 
 #[inline]

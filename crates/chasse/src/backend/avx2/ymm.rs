@@ -43,13 +43,12 @@ pub(super) static ROTATIONS: Rotations = {
 #[target_feature(enable = "avx2")]
 fn rotate_bytes<const MASK: usize>(x: __m256i) -> __m256i {
     let rotated;
-    // SAFETY: an aligned load from within the table, then one AVX2 instruction on registers.
+    // SAFETY: one AVX2 instruction, which reads one of the table's two masks.
     unsafe {
-        let mask = _mm256_load_si256(ROTATIONS.0[MASK].as_ptr().cast());
         asm!(
-            "vpshufb {}, {}, {}",
-            lateout(ymm_reg) rotated, in(ymm_reg) x, in(ymm_reg) mask,
-            options(pure, nomem, nostack, preserves_flags),
+            "vpshufb {}, {}, [{} + {}]",
+            lateout(ymm_reg) rotated, in(ymm_reg) x, in(reg) &ROTATIONS, const 32 * MASK,
+            options(pure, readonly, nostack, preserves_flags),
         );
     }
     rotated

@@ -6,6 +6,7 @@ mod xmm;
 use xmm::{Sse2, Xmm};
 
 use super::Backend;
+use crate::kernel::round;
 use crate::kernel::simd::Machine;
 use crate::kernel::simd::hasher::{Scalar, absorb_scalar};
 
@@ -28,6 +29,14 @@ impl<const SSSE3: bool> Machine for Sse2<SSSE3> {
     #[inline(always)]
     fn cpu(self) -> Self {
         self
+    }
+
+    /// Two whole quarter rounds, which need only half the words in registers at a time.
+    #[inline(always)]
+    fn stage<const STAGE: usize>(self, words: &mut [Self::Wide; 16]) {
+        for column in [[0, 1], [2, 3], [0, 1], [2, 3]][STAGE] {
+            round::quarter(words, column, STAGE / 2);
+        }
     }
 
     #[inline(always)]

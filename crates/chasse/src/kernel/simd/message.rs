@@ -12,15 +12,27 @@ use crate::kernel::mac::{Mac, MacKey};
 use crate::kernel::{BLOCK_LEN, Input, Rounds, mac_key};
 use crate::secret::Secret;
 
+/// Whether a message needs only one pass, in the row layout, and scalar steps.
+///
+/// Each kernel has a `SHORT` copy for these, which calls nothing and so spills little. While one
+/// message waits on its rounds, every instruction saved lets the next start about a cycle sooner.
+#[inline(always)]
+pub(crate) fn is_short<M: Machine>(aad: &[u8], text: &Text<'_>) -> bool {
+    text.len() <= (3 * M::Wide::ROWS - 1) * BLOCK_LEN
+        && text.len() < M::ABSORB_FROM
+        && aad.len() < M::ABSORB_FROM
+}
+
 /// The first pass takes the start of the text, which the second can then hash.
 #[inline(always)]
-pub(crate) fn seal<M: Machine>(
+pub(crate) fn seal<M: Machine, const SHORT: bool>(
     machine: M,
     input: Input<'_>,
     aad: &[u8],
     mut text: Text<'_>,
     unfinished: Option<&mut Mac>,
 ) -> u128 {
+    assert!(!SHORT || is_short::<M>(aad, &text));
     let head = text.len().min(M::Wide::PASS_LEN - BLOCK_LEN);
     let blocks = Blocks::starting_at(input, Rounds::TWENTY);
     let key = with_keystream!(M, machine, blocks, BLOCK_LEN + head, &mut (), |keystream| {
@@ -30,7 +42,7 @@ pub(crate) fn seal<M: Machine>(
     });
     let mut mac = Mac::new(key);
     let mut sum = hasher::absorb_aad(machine, &mac.key, aad);
-    if head == text.len() {
+    if SHORT || head == text.len() {
         sum = hasher::absorb(machine, sum, &mac.key, text.output().as_chunks().0);
     } else {
         mac.sum = sum;
@@ -46,16 +58,19 @@ pub(crate) fn seal<M: Machine>(
 /// The first pass takes the end of the text, so that whole passes remain. Its keystream waits
 /// until that end has been hashed.
 #[inline(always)]
-pub(crate) fn open<M: Machine>(
+pub(crate) fn open<M: Machine, const SHORT: bool>(
     machine: M,
     input: Input<'_>,
     aad: &[u8],
     mut text: Text<'_>,
     unfinished: Option<&mut Mac>,
 ) -> u128 {
+    assert!(!SHORT || is_short::<M>(aad, &text));
     let len = text.len();
     let ragged = len % M::Wide::PASS_LEN;
-    let held = if ragged <= M::Wide::PASS_LEN - BLOCK_LEN {
+    let held = if SHORT {
+        len
+    } else if ragged <= M::Wide::PASS_LEN - BLOCK_LEN {
         ragged
     } else {
         0

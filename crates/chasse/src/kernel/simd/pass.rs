@@ -12,7 +12,7 @@ use super::Machine;
 use super::hasher::Pending;
 use super::vector::{MAX_LANES, Vector};
 use crate::kernel::mac::{MacBlock, MacKey, Sum};
-use crate::kernel::round::{Word, half_quarter};
+use crate::kernel::round::{Word, half_quarter, quarter};
 use crate::kernel::{CONSTANTS, Input, Rounds};
 
 /// Work to be done between a pass's stages.
@@ -381,9 +381,9 @@ impl<M: Machine> Passes<M> {
     pub fn new(machine: M, first: Input<'_>, rounds: Rounds) -> Self {
         let words = Words::new(machine, Blocks::starting_at(first, rounds));
         let mut ahead = words.initial;
-        column_quarter(&mut ahead, 1);
-        column_quarter(&mut ahead, 2);
-        column_quarter(&mut ahead, 3);
+        quarter(&mut ahead, 1, 0);
+        quarter(&mut ahead, 2, 0);
+        quarter(&mut ahead, 3, 0);
         Self { words, ahead }
     }
 
@@ -393,19 +393,13 @@ impl<M: Machine> Passes<M> {
         let mut x = self.ahead;
         x[12] = self.words.initial[12];
         weave.step(0);
-        column_quarter(&mut x, 0);
+        quarter(&mut x, 0, 0);
         weave.step(1);
         machine.later_rounds(&mut x, self.words.rounds.doubles(), weave);
         let keystream = self.words.finish(x, weave);
         self.words.advance(machine, M::Wide::LANES);
         keystream
     }
-}
-
-#[inline(always)]
-fn column_quarter<V: Vector>(x: &mut [V; 16], i: usize) {
-    let half = half_quarter([x[i], x[4 + i], x[8 + i], x[12 + i]], false);
-    [x[i], x[4 + i], x[8 + i], x[12 + i]] = half_quarter(half, true);
 }
 
 /// `doubles` double rounds.
