@@ -34,7 +34,7 @@ EXPERIMENTS = {
 
 # These differ by whole turns of every contestant's main loop (320, 512 or 1024 bytes), so the
 # difference between their traces is that loop and nothing else.
-SHORTER, LONGER = 2048, 2048 + 2560
+SHORTER, LONGER = 5120, 10240
 
 
 def for_mca(instruction: str) -> str:
@@ -42,7 +42,7 @@ def for_mca(instruction: str) -> str:
     instruction = re.sub(r"\s+(//|#) .*", "", instruction)
     instruction = re.sub(r"0x[0-9a-f]+ <.*>", "target", instruction)
     instruction = re.sub(r"^retq?\b", "nop", instruction)
-    return re.sub(r"^callq?\b", "jmpq", re.sub(r"^bl(r?)\b", r"b\1", instruction))
+    return re.sub(r"^callq?\b", "jmp", re.sub(r"^bl(r?)\b", r"b\1", instruction))
 
 
 def estimate_cycles(triple: str, model: str, instructions: list[str]) -> int:

@@ -1,16 +1,9 @@
 """Records the instructions that chasse-counts executes in each call that it marks out."""
 
-import ctypes
-import os
 import re
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
-
-PTRACE_TRACEME, PTRACE_PEEKUSER, PTRACE_SINGLESTEP = 0, 3, 9
-# Of the instruction pointer, in x86-64 Linux's user_regs_struct.
-RIP_OFFSET = 16 * 8
 
 
 def output_of(*command: str, given: str | None = None) -> str:
@@ -32,24 +25,9 @@ def emulated_addresses(emulator: list[str], command: list[str]) -> Iterator[int]
                 yield int(line.split("/")[1], 16)
 
 
-def native_addresses(command: list[str]) -> Iterator[int]:
-    ptrace = ctypes.CDLL(None).ptrace
-    ptrace.argtypes, ptrace.restype = [ctypes.c_long] * 4, ctypes.c_long
-    child = os.fork()
-    if child == 0:
-        try:
-            if ptrace(PTRACE_TRACEME, 0, 0, 0) == 0:
-                os.execv(command[0], command)
-        finally:
-            os._exit(127)
-    while os.WIFSTOPPED(status := os.waitpid(child, 0)[1]):
-        if os.WSTOPSIG(status) != signal.SIGTRAP:
-            os.kill(child, signal.SIGKILL)
-            continue
-        yield ptrace(PTRACE_PEEKUSER, child, RIP_OFFSET, 0)
-        ptrace(PTRACE_SINGLESTEP, child, 0, 0)
-    if status != 0:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+def stepped_addresses(emulator: list[str], command: list[str]) -> Iterator[int]:
+    """On x86-64 the program single-steps itself, and prints them."""
+    return (int(line, 16) for line in output_of(*emulator, *command).split())
 
 
 def between(boundary: int, addresses: Iterable[int]) -> list[list[int]]:
@@ -76,11 +54,9 @@ class Program:
     def trace(self, contestant: str, lengths: list[int]) -> list[list[int]]:
         """For each length, the address of each instruction that sealing it executes."""
         command = [self.path, contestant, *map(str, lengths)]
-        addresses = (
-            emulated_addresses(self.emulator, command)
-            if self.emulator
-            else native_addresses(command)
-        )
+        is_qemu = self.emulator[0].startswith("qemu")
+        tracer = emulated_addresses if is_qemu else stepped_addresses
+        addresses = tracer(self.emulator, command)
         traces = between(self.boundary, addresses)
         if len(traces) != len(lengths):
             raise SystemExit(

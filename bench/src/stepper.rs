@@ -1,17 +1,13 @@
-//! Counts instructions by single-stepping a copy of this process. Unlike valgrind, that works for AVX-512.
+//! Single-steps a copy of this process. Unlike valgrind, that works for AVX-512.
 
-#[derive(Clone, Copy, Default)]
-pub struct Count {
-    pub instructions: u64,
-    /// Those with an EVEX prefix.
-    pub avx512: u64,
-}
+/// Receives each instruction's address and first byte.
+pub type Visitor<'a> = &'a mut dyn FnMut(u64, u8);
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-pub use linux::count;
+pub use linux::trace;
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-pub fn count(_: &mut dyn FnMut()) -> anyhow::Result<Count> {
+pub fn trace(_: &mut dyn FnMut(), _: Visitor) -> anyhow::Result<()> {
     anyhow::bail!("single-stepping needs Linux on x86-64")
 }
 
@@ -27,25 +23,24 @@ mod linux {
     use nix::sys::wait::{WaitStatus, waitpid};
     use nix::unistd::{ForkResult, Pid, fork};
 
-    use super::Count;
+    use super::Visitor;
 
     /// The child raises this before and after the work.
     const MARK: Signal = Signal::SIGUSR1;
-    const EVEX_PREFIX: u8 = 0x62;
 
-    /// What `work` executes, plus a constant for the marks around it.
-    pub fn count(work: &mut dyn FnMut()) -> Result<Count> {
+    /// Visits what `work` executes, and the few instructions of the marks around it.
+    pub fn trace(work: &mut dyn FnMut(), visit: Visitor) -> Result<()> {
         // Every step switches between two processes, which is far cheaper on one core.
         let this_thread = Pid::from_raw(0);
         let (all_cores, mut one_core) = (sched_getaffinity(this_thread)?, CpuSet::new());
         one_core.set(sched_getcpu()?)?;
         sched_setaffinity(this_thread, &one_core)?;
-        let count = count_in_child(work);
+        let outcome = trace_in_child(work, visit);
         sched_setaffinity(this_thread, &all_cores)?;
-        count
+        outcome
     }
 
-    fn count_in_child(work: &mut dyn FnMut()) -> Result<Count> {
+    fn trace_in_child(work: &mut dyn FnMut(), visit: Visitor) -> Result<()> {
         // SAFETY: the child only runs a cipher, which takes no lock that another thread holds.
         match unsafe { fork() }? {
             ForkResult::Child => {
@@ -59,18 +54,18 @@ mod linux {
                 unsafe { nix::libc::_exit(1) }
             }
             ForkResult::Parent { child } => {
-                let count = follow(child);
+                let outcome = follow(child, visit);
                 // A child that ended has been reaped, and its id may be another process's.
                 if ptrace::getregs(child).is_ok() {
                     kill(child, Signal::SIGKILL)?;
                     waitpid(child, None)?;
                 }
-                count.context("single-stepping failed; is ptrace permitted?")
+                outcome.context("single-stepping failed; is ptrace permitted?")
             }
         }
     }
 
-    fn follow(child: Pid) -> Result<Count> {
+    fn follow(child: Pid, visit: Visitor) -> Result<()> {
         let next_stop = || match waitpid(child, None)? {
             WaitStatus::Stopped(
                 _,
@@ -84,30 +79,31 @@ mod linux {
         }
         ptrace::setoptions(child, ptrace::Options::PTRACE_O_EXITKILL)?;
 
-        let (mut count, mut previous) = (Count::default(), 0);
+        let mut previous = 0;
         loop {
             // A `rep` prefix and job control both stop again at the same instruction.
             let address = ptrace::getregs(child)?.rip;
             if address != previous {
-                let first_byte = ptrace::read(child, address as _)? as u8;
-                count.instructions += 1;
-                count.avx512 += u64::from(first_byte == EVEX_PREFIX);
+                visit(address, ptrace::read(child, address as _)? as u8);
             }
             previous = address;
             ptrace::step(child, None)?;
             if next_stop()? == MARK {
-                return Ok(count);
+                return Ok(());
             }
         }
     }
 
     #[test]
-    fn every_instruction_counts_once() {
+    fn every_instruction_is_visited_once() {
+        let count = |work: &mut dyn FnMut()| {
+            let mut nops = 0;
+            trace(work, &mut |_, byte| nops += u32::from(byte == 0x90)).map(|()| nops)
+        };
         // SAFETY: this instruction does nothing.
         let without = count(&mut || unsafe { std::arch::asm!("nop") }).unwrap();
         // SAFETY: these instructions do nothing.
         let with = count(&mut || unsafe { std::arch::asm!(".rept 101", "nop", ".endr") }).unwrap();
-        assert_eq!(with.instructions - without.instructions, 100);
-        assert_eq!(with.avx512, without.avx512);
+        assert_eq!(with - without, 100);
     }
 }

@@ -10,7 +10,7 @@ use crate::load::{KIB, Load};
 use crate::race::{Operation, seal_in_layers};
 use crate::results::Sheet;
 use crate::session::Session;
-use crate::stepper::{self, Count};
+use crate::stepper;
 use crate::traffic::{self, Buffer, Traffic};
 
 const PUBLISHED_SIZES: [usize; 8] = [64, 128, 256, 512, KIB, 2 * KIB, 4 * KIB, 8 * KIB];
@@ -48,7 +48,7 @@ pub fn run(session: &mut Session) -> Result<()> {
         if !session.wants(id) || session.options.check {
             continue;
         }
-        if let Err(reason) = stepper::count(&mut || {}) {
+        if let Err(reason) = single_step(&mut || {}) {
             session.note_missing(id, format!("{reason:#}"));
             continue;
         }
@@ -229,7 +229,7 @@ fn count(
         let buffer = buffer.bytes();
         seal_in_layers(&mut *driver, work, buffer, &mut messages);
         let mut with_messages = |how_many: usize| {
-            stepper::count(&mut || match operation {
+            single_step(&mut || match operation {
                 Operation::Seal => {
                     driver.seal(Flow::Independent, buffer, &mut messages[..how_many])
                 }
@@ -246,4 +246,21 @@ fn count(
         });
     }
     Ok(Some(counts))
+}
+
+#[derive(Clone, Copy, Default)]
+struct Count {
+    instructions: u64,
+    /// Those with an EVEX prefix.
+    avx512: u64,
+}
+
+fn single_step(work: &mut dyn FnMut()) -> anyhow::Result<Count> {
+    const EVEX_PREFIX: u8 = 0x62;
+    let mut count = Count::default();
+    stepper::trace(work, &mut |_, first_byte| {
+        count.instructions += 1;
+        count.avx512 += u64::from(first_byte == EVEX_PREFIX);
+    })?;
+    Ok(count)
 }

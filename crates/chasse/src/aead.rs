@@ -6,7 +6,7 @@ use core::fmt;
 
 use crate::backend::Text;
 use crate::kernel::{BLOCK_LEN, Input, Rounds};
-use crate::keystream::{self, Keystream};
+use crate::keystream;
 use crate::message::Message;
 use crate::secret::{Secret, verify};
 use crate::{Backend, Error, KEY_LEN, TAG_LEN};
@@ -223,7 +223,12 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         };
         let verdict = verify(computed, u128::from_le_bytes(*tag));
         if verdict.is_err() {
-            withdraw(backend, input, 0, text);
+            if Self::IS_LEGACY && text.is_in_place() {
+                // Only a `Message` carries a 64-bit counter.
+                Message::new(self, nonce).encrypt(text)?;
+            } else {
+                withdraw(backend, input.skip(1), text);
+            }
         }
         verdict
     }
@@ -258,18 +263,11 @@ impl XChaCha20Poly1305 {
     }
 }
 
-/// Takes back the plaintext that a failed open wrote, `offset` bytes into its message.
+/// Takes back the plaintext that a failed open wrote with the keystream from `input` on.
 #[cold]
-pub(crate) fn withdraw(
-    backend: Backend,
-    first_block: Input<'_>,
-    offset: usize,
-    mut text: Text<'_>,
-) {
+pub(crate) fn withdraw(backend: Backend, input: Input<'_>, mut text: Text<'_>) {
     if text.is_in_place() {
-        let mut keystream = Keystream::new(backend, Rounds::TWENTY, first_block);
-        keystream.seek(BLOCK_LEN as u128 + offset as u128);
-        keystream.apply(text);
+        backend.xor_blocks(input, text);
     } else {
         text.output_mut().fill(0);
     }

@@ -97,7 +97,7 @@ fn open<const NONCE_LEN: usize>(
     let input = cipher.input(backend, nonce, &mut subkey);
     let computed = run::<true>(backend, input, aad, text.reborrow());
     verify(computed, u128::from_le_bytes(*tag))
-        .inspect_err(|_| withdraw_parts(backend, input, 0, text))
+        .inspect_err(|_| withdraw_parts(backend, input.skip(1), text))
 }
 
 fn run<const OPEN: bool>(backend: Backend, input: Input<'_>, aad: &[u8], text: Text<'_>) -> u128 {
@@ -145,15 +145,15 @@ fn run_parts<const OPEN: bool>(
     }
 }
 
-fn withdraw_parts(backend: Backend, input: Input<'_>, offset: usize, text: Text<'_>) {
+fn withdraw_parts(backend: Backend, input: Input<'_>, text: Text<'_>) {
     if text.len() < SPLIT_FROM {
-        return withdraw(backend, input, offset, text);
+        return withdraw(backend, input, text);
     }
     let (first, second) = halves(text);
-    let second_offset = offset + first.len();
+    let second_input = input.skip(first.len() / BLOCK_LEN);
     rayon::join(
-        || withdraw_parts(backend, input, offset, first),
-        || withdraw_parts(backend, input, second_offset, second),
+        || withdraw_parts(backend, input, first),
+        || withdraw_parts(backend, second_input, second),
     );
 }
 

@@ -28,12 +28,8 @@ pub(super) fn absorb(cpu: Ifma, sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> 
 }
 
 impl EightLanes {
-    /// Returns whether sixteen blocks were pending.
     #[inline(always)]
-    fn absorb_sixteen(&mut self, pending: &mut Pending<'_>) -> bool {
-        let Some(blocks) = take::<16>(pending) else {
-            return false;
-        };
+    fn absorb_sixteen(&mut self, blocks: &[MacBlock; 16]) {
         let eights = blocks.as_chunks().0;
         let (earlier, later) = (
             Numbers::load(self.cpu, &eights[0]),
@@ -44,7 +40,13 @@ impl EightLanes {
             .add_product(earlier, self.r8)
             .add_product(self.sums, self.r16)
             .carry();
-        true
+    }
+
+    #[inline(always)]
+    fn absorb_sixteens(&mut self, pending: &mut Pending<'_>) {
+        while let Some(blocks) = take(pending) {
+            self.absorb_sixteen(blocks);
+        }
     }
 }
 
@@ -84,11 +86,15 @@ impl Hasher<Ifma> for EightLanes {
 
     #[inline(always)]
     fn before_rounds(&mut self, pending: &mut Pending<'_>) {
-        for _ in 0..4 {
-            if !self.absorb_sixteen(pending) {
-                break;
-            }
-        }
+        let Some(pass) = take::<64>(pending) else {
+            return self.absorb_sixteens(pending);
+        };
+        // The compiler leaves a loop rolled, at seven more instructions a turn.
+        let sixteens = pass.as_chunks().0;
+        self.absorb_sixteen(&sixteens[0]);
+        self.absorb_sixteen(&sixteens[1]);
+        self.absorb_sixteen(&sixteens[2]);
+        self.absorb_sixteen(&sixteens[3]);
     }
 
     #[inline(always)]
@@ -103,7 +109,7 @@ impl Hasher<Ifma> for EightLanes {
 
     #[inline(always)]
     fn finish(mut self, key: &MacKey, mut pending: Pending<'_>) -> Sum {
-        while self.absorb_sixteen(&mut pending) {}
+        self.absorb_sixteens(&mut pending);
         self.catch_up(key, &mut pending);
 
         // With n blocks left, block i of them takes r^(n − i), and lane i's sum r^(n + 8 − i).
