@@ -3,12 +3,13 @@
 #[macro_use]
 pub(super) mod mulx;
 pub(super) mod poly1305;
-pub(super) mod rounds;
+mod rounds;
 pub(super) mod ymm;
 
 use ymm::{HasAvx2, Ymm};
 
 use super::Backend;
+use super::avx512::vl;
 use crate::kernel::mac::{MacBlock, MacKey, Sum};
 use crate::kernel::simd::Machine;
 use crate::kernel::simd::hasher::Scalar;
@@ -20,14 +21,15 @@ entry_points! {
     name: "avx2",
     features: "avx2,bmi2",
     is_supported: cpu::get,
-    machine: Avx2 = Avx2::new(),
+    machine: Avx2<false> = Avx2::new(),
     absorb: poly1305::absorb,
 }
 
+/// Proves that the CPU has AVX2 and BMI2, and AVX-512 F, VL and BW if the parameter says so.
 #[derive(Clone, Copy)]
-struct Avx2(());
+pub(super) struct Avx2<const AVX512: bool>(());
 
-impl Avx2 {
+impl Avx2<false> {
     #[inline]
     #[target_feature(enable = "avx2,bmi2")]
     fn new() -> Self {
@@ -35,12 +37,22 @@ impl Avx2 {
     }
 }
 
-// SAFETY: `new` needs both features.
-unsafe impl HasAvx2 for Avx2 {
-    const AVX512: bool = false;
+impl Avx2<true> {
+    /// # Safety
+    ///
+    /// The CPU must have what the value proves.
+    #[inline(always)]
+    pub unsafe fn assume_avx512() -> Self {
+        Self(())
+    }
 }
 
-impl Machine for Avx2 {
+// SAFETY: each constructor needs the features that its type claims.
+unsafe impl<const AVX512: bool> HasAvx2 for Avx2<AVX512> {
+    const AVX512: bool = AVX512;
+}
+
+impl<const AVX512: bool> Machine for Avx2<AVX512> {
     type Wide = Ymm<Self>;
     type Narrow = Ymm<Self>;
     type Hasher = Scalar<Self>;
@@ -56,7 +68,7 @@ impl Machine for Avx2 {
 
     #[inline(always)]
     fn backend(self) -> Backend {
-        Backend(&KERNELS)
+        Backend(if AVX512 { &vl::KERNELS } else { &KERNELS })
     }
 
     #[inline(always)]

@@ -118,11 +118,7 @@ macro_rules! nothing {
 
 /// Implements `Machine::rounds`.
 #[inline(always)]
-pub(in crate::backend) fn rounds<C: HasAvx2>(
-    words: &mut [Ymm<C>; 16],
-    doubles: u32,
-    weave: &mut impl Weave,
-) {
+pub(super) fn rounds<C: HasAvx2>(words: &mut [Ymm<C>; 16], doubles: u32, weave: &mut impl Weave) {
     let mut memory = words[11].0;
     let mut state = State::new(words, &mut memory);
     state.double_rounds::<0>(doubles as usize, weave);
@@ -131,7 +127,7 @@ pub(in crate::backend) fn rounds<C: HasAvx2>(
 
 /// Implements `Machine::later_rounds`.
 #[inline(always)]
-pub(in crate::backend) fn later_rounds<C: HasAvx2>(
+pub(super) fn later_rounds<C: HasAvx2>(
     words: &mut [Ymm<C>; 16],
     doubles: u32,
     weave: &mut impl Weave,
