@@ -104,6 +104,7 @@ impl Keystream {
         self.spare
     }
 
+    #[inline]
     pub fn seek(&mut self, position: u128) {
         let into_block = (position % BLOCK_LEN as u128) as usize;
         self.position = position - into_block as u128;
@@ -131,13 +132,13 @@ impl Keystream {
         self.spare = BLOCK_LEN;
     }
 
+    #[inline]
     pub fn apply(&mut self, text: Text<'_>) {
-        let from_spare = self.spare.min(text.len());
-        let (head, mut rest) = text.split_at(from_spare);
-        bytes::xor(head, &self.block[BLOCK_LEN - self.spare..]);
-        self.spare -= from_spare;
-        self.position += from_spare as u128;
-
+        let mut rest = if self.spare > 0 {
+            self.apply_spare(text)
+        } else {
+            text
+        };
         let (backend, rounds) = (self.backend, self.rounds);
         while !rest.is_empty() {
             let len = self.span(rest.len());
@@ -146,6 +147,16 @@ impl Keystream {
             let (input, block) = self.take(len);
             backend.xor_keystream(input, rounds, span, block);
         }
+    }
+
+    /// Returns the text that the spare bytes didn't reach.
+    fn apply_spare<'a>(&mut self, text: Text<'a>) -> Text<'a> {
+        let len = self.spare.min(text.len());
+        let (head, rest) = text.split_at(len);
+        bytes::xor(head, &self.block[BLOCK_LEN - self.spare..]);
+        self.spare -= len;
+        self.position += len as u128;
+        rest
     }
 
     /// How much of the next `len` bytes one kernel call may take. Kernels count in 32 bits, so a

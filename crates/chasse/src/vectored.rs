@@ -38,7 +38,9 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         buffers: &mut [&mut [u8]],
     ) -> Result<[u8; TAG_LEN], Error> {
         if self.fits_one_stage(buffers)? {
-            return staged::<PACKET_STAGE, _>(buffers, |text| self.seal_in_place(nonce, aad, text));
+            return with_stage::<PACKET_STAGE, _>(|stage| {
+                stage.run(buffers, |text| self.seal_in_place(nonce, aad, text))
+            });
         }
         let mut message = Message::new(self, nonce);
         message.update_aad(aad)?;
@@ -55,8 +57,8 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         tag: &[u8; TAG_LEN],
     ) -> Result<(), Error> {
         if self.fits_one_stage(buffers)? {
-            return staged::<PACKET_STAGE, _>(buffers, |text| {
-                self.open_in_place(nonce, aad, text, tag)
+            return with_stage::<PACKET_STAGE, _>(|stage| {
+                stage.run(buffers, |text| self.open_in_place(nonce, aad, text, tag))
             });
         }
         let mut message = Message::new(self, nonce);
@@ -133,24 +135,25 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         &self,
         message: &mut Message,
         direction: Direction,
-        mut buffers: &mut [&mut [u8]],
+        buffers: &mut [&mut [u8]],
     ) -> Result<(), Error> {
-        let room = if self.backend().is_fused() {
-            MESSAGE_STAGE
-        } else {
-            0
-        };
-        while !buffers.is_empty() {
-            let run;
-            (run, buffers) = buffers.split_at_mut(short_run(buffers, room).max(1));
-            match run {
-                [only] => direction(message, Text::in_place(only))?,
-                _ => staged::<MESSAGE_STAGE, _>(run, |text| {
-                    direction(message, Text::in_place(text))
-                })?,
-            }
+        let is_joinable = |pair: &[&mut [u8]]| short_run(pair, MESSAGE_STAGE) == 2;
+        if !self.backend().is_fused() || !buffers.windows(2).any(is_joinable) {
+            let mut pieces = buffers.iter_mut();
+            return pieces.try_for_each(|piece| direction(message, Text::in_place(piece)));
         }
-        Ok(())
+        with_stage::<MESSAGE_STAGE, _>(|stage| {
+            let mut rest = buffers;
+            while !rest.is_empty() {
+                let run;
+                (run, rest) = rest.split_at_mut(short_run(rest, MESSAGE_STAGE).max(1));
+                match run {
+                    [only] => direction(message, Text::in_place(only))?,
+                    _ => stage.run(run, |text| direction(message, Text::in_place(text)))?,
+                }
+            }
+            Ok(())
+        })
     }
 }
 
@@ -201,19 +204,36 @@ fn join<'a>(slices: &[impl AsRef<[u8]>], space: &'a mut [u8]) -> &'a mut [u8] {
     &mut space[..len]
 }
 
-/// Runs `work` on a joined copy of `buffers`, and copies the result back.
-#[inline(never)] // so that only the callers that need it pay for the stack
-fn staged<const SIZE: usize, T>(buffers: &mut [&mut [u8]], work: impl FnOnce(&mut [u8]) -> T) -> T {
-    let mut stage = [0; SIZE];
-    let text = join(buffers, &mut stage);
-    let result = work(text);
-    let mut rest = &*text;
-    for buffer in buffers {
-        let part;
-        (part, rest) = rest.split_at(buffer.len());
-        buffer.copy_from_slice(part);
+/// Room on the stack for joined slices.
+struct Stage<'a> {
+    space: &'a mut [u8],
+    /// How much has to be wiped.
+    used: usize,
+}
+
+impl Stage<'_> {
+    /// Runs `work` on a joined copy of `buffers`, and copies the result back.
+    fn run<T>(&mut self, buffers: &mut [&mut [u8]], work: impl FnOnce(&mut [u8]) -> T) -> T {
+        let text = join(buffers, self.space);
+        self.used = self.used.max(text.len());
+        let result = work(text);
+        let mut rest = &*text;
+        for buffer in buffers {
+            let part;
+            (part, rest) = rest.split_at(buffer.len());
+            buffer.copy_from_slice(part);
+        }
+        result
     }
-    text.fill(0);
-    zeroize::optimization_barrier(text);
+}
+
+#[inline(never)] // so that only the callers that need it pay for the stack
+fn with_stage<const SIZE: usize, T>(work: impl FnOnce(&mut Stage<'_>) -> T) -> T {
+    let space = &mut [0; SIZE];
+    let mut stage = Stage { space, used: 0 };
+    let result = work(&mut stage);
+    let used = &mut stage.space[..stage.used];
+    used.fill(0);
+    zeroize::optimization_barrier(used);
     result
 }
