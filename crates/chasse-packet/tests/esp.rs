@@ -140,3 +140,13 @@ fn debug_shows_neither_key_nor_salt() {
     let shown = format!("{:?}", halves(Numbering::Extended));
     assert!(shown.contains("spi") && !shown.contains("167"), "{shown}");
 }
+
+#[test]
+fn the_longest_trailer_is_the_stated_one() {
+    let (sender, _) = halves(Numbering::Standard);
+    let added = |len| sender.seal(&mut [0; 99], len, 41).unwrap().len() - len;
+    assert_eq!(
+        (0..16).map(added).max(),
+        Some(esp::HEADER_LEN + esp::MAX_TRAILER_LEN)
+    );
+}

@@ -215,3 +215,12 @@ fn debug_shows_no_key() {
         "{shown}"
     );
 }
+
+#[test]
+fn the_longest_trailer_is_the_stated_one() {
+    let added = |len| seal(&mut Sender::new(&key(1), 0), &vec![5; len]).len() - len;
+    assert_eq!(
+        (0..16).map(added).max(),
+        Some(ssh::HEADER_LEN + ssh::MAX_TRAILER_LEN)
+    );
+}

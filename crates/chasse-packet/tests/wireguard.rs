@@ -106,3 +106,21 @@ fn debug_shows_no_key() {
     );
     assert!(shown.contains("mtu") && !shown.contains("167"), "{shown}");
 }
+
+#[test]
+fn the_longest_trailer_is_the_stated_one() {
+    let sender = Sender::new(&KEY, INDEX, 1420);
+    let added = |len| sender.seal(&mut [0; 99], len).unwrap().len() - len;
+    assert_eq!(
+        (0..16).map(added).max(),
+        Some(wireguard::HEADER_LEN + wireguard::MAX_TRAILER_LEN)
+    );
+}
+
+#[test]
+fn each_packet_uses_one_counter() {
+    let sender = Sender::new(&KEY, INDEX, 1420);
+    assert_eq!(sender.remaining(), wireguard::REJECT_AFTER_MESSAGES);
+    sender.seal(&mut [0; 32], 0).unwrap();
+    assert_eq!(sender.remaining(), wireguard::REJECT_AFTER_MESSAGES - 1);
+}
