@@ -174,7 +174,13 @@ class Peers(InFolder):
         recipients = re.findall(r'"(age1tag\w+)"', plugin.read_text())
         self.assertEqual(len(recipients), 2)
         for recipient in recipients:
-            self.round_trips(["-r", recipient], ["-j", "tagtest"])
+            file = self.output(*ENCRYPT["age"], "-r", recipient, data=TEXT)
+            opened = self.output(*DECRYPT["chasse"], "-j", "tagtest", data=file)
+            self.assertTrue(opened == TEXT)
+            # This plugin predates the stanzas that we write, so the user must be warned.
+            ours = self.attempt(*ENCRYPT["chasse"], "-r", recipient, data=TEXT)
+            self.assertIn(b"p256tagv2 ", ours.stdout)
+            self.assertIn(b"version 2 tag stanzas", ours.stderr)
 
     @unittest.skipUnless("AGE_SOURCE" in os.environ, "needs `interop/age/run --latest`")
     def test_age_s_own_passphrase_plugin(self) -> None:

@@ -100,11 +100,12 @@ fn unlock(args: &Common, header: &Header) -> Result<ChaCha20Poly1305> {
     let name = &header.origin.name;
     let no_match = |cause: String, hint| Error::new(Status::NoMatch, cause, hint);
     let passphrases = Passphrases::new(args.passphrase_file.as_deref())?;
-    if header.passphrase_stanza().is_some() {
+    // A plugin such as age's batchpass may hold the passphrase.
+    if header.passphrase_stanza().is_some() && (args.plugins.is_empty() || passphrases.has_file()) {
         // As in age: whoever named a key doesn't expect a prompt for somebody else's passphrase.
         if args.names_identities() && !passphrases.has_file() {
             let cause = format!("{name} is encrypted with a passphrase, not to a key");
-            return Err(no_match(cause, "leave out -i and -j"));
+            return Err(no_match(cause, "leave out -i"));
         }
         return passphrases.unlock(header);
     }

@@ -23,6 +23,7 @@ pub struct Recipients {
     native: Vec<Box<dyn age::Recipient>>,
     plugin_recipients: Vec<plugin::Recipient>,
     plugin_identities: Vec<plugin::Identity>,
+    has_tagged: bool,
 }
 
 enum Refusal {
@@ -100,6 +101,12 @@ impl Recipients {
 
     /// One recipient for each key, and one for each plugin with all of its keys.
     pub fn into_list(mut self) -> Result<Vec<Box<dyn age::Recipient>>> {
+        if self.has_tagged {
+            // The `age` crate writes only the newer stanzas, which older plugins silently skip.
+            terminal::notice(
+                "warning: a hardware key opens this file only if its plugin reads version 2 tag stanzas, which age 1.3 doesn't write; try decrypting before you rely on it".to_owned(),
+            );
+        }
         let (recipients, identities) = (&self.plugin_recipients, &self.plugin_identities);
         let names: BTreeSet<_> = (recipients.iter().map(plugin::Recipient::plugin))
             .chain(identities.iter().map(plugin::Identity::plugin))
@@ -116,11 +123,14 @@ impl Recipients {
         if text::holds_secret(entry) && !entry.starts_with("ssh-") {
             return Err(Refusal::Secret);
         }
-        if let Some(recipient) = parse::<x25519::Recipient>(entry)
-            .or_else(|| parse::<pq::Recipient>(entry))
-            .or_else(|| parse::<tag::Recipient>(entry))
-            .or_else(|| parse::<tagpq::Recipient>(entry))
+        if let Some(recipient) =
+            parse::<x25519::Recipient>(entry).or_else(|| parse::<pq::Recipient>(entry))
         {
+            self.native.push(recipient);
+        } else if let Some(recipient) =
+            parse::<tag::Recipient>(entry).or_else(|| parse::<tagpq::Recipient>(entry))
+        {
+            self.has_tagged = true;
             self.native.push(recipient);
         } else if let Ok(recipient) = entry.parse::<plugin::Recipient>() {
             if matches!(recipient.plugin(), "pq" | "tag" | "tagpq") {

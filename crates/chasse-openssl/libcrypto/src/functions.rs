@@ -21,8 +21,8 @@ macro_rules! functions {
 
         impl Functions {
             /// # Safety
-            /// `library` is a libcrypto.
-            pub unsafe fn find(library: &'static Library) -> Result<Self, libloading::Error> {
+            /// `library` is a libcrypto that is never unloaded.
+            pub unsafe fn find(library: &Library) -> Result<Self, libloading::Error> {
                 // SAFETY: the types are those of OpenSSL's headers, and the library stays loaded.
                 unsafe { Ok(Self { $($name: *library.get(stringify!($name))?,)* }) }
             }

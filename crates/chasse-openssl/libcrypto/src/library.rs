@@ -1,8 +1,10 @@
 //! Loading libcrypto, and what it holds for the whole process.
 
 use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int, c_void};
+use std::mem::ManuallyDrop;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::{env, iter, ptr};
 
 use anyhow::{Context, Result, anyhow};
@@ -58,7 +60,7 @@ impl Libcrypto {
         // SAFETY: the file is the system's libcrypto or one that the user vouches for.
         // A library that has all these functions is version 3.0 or later.
         let functions = unsafe {
-            Library::new(file).and_then(|library| Functions::find(Box::leak(Box::new(library))))
+            Library::new(file).and_then(|library| Functions::find(&ManuallyDrop::new(library)))
         }
         .with_context(|| format!("cannot load {} as OpenSSL 3.0 or later", file.display()))?;
         // SAFETY: the settings may be null.
@@ -121,10 +123,12 @@ impl Libcrypto {
         // SAFETY: the name is a C string.
         let provider = unsafe { (self.0.OSSL_PROVIDER_load)(NONE, name.as_ptr()) };
         if provider.is_null() {
-            Err(Refused)
-        } else {
-            Ok(())
+            return Err(Refused);
         }
+        // While the handle is kept, a leak checker can tell this provider from a real leak.
+        static LOADED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+        LOADED.lock().map_err(|_| Refused)?.push(provider as usize);
+        Ok(())
     }
 
     /// Names a provider that is linked into this program, so that it can be loaded.
