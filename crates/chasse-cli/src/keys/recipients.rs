@@ -104,7 +104,7 @@ impl Recipients {
         if self.has_tagged {
             // The `age` crate writes only the newer stanzas, which older plugins silently skip.
             terminal::notice(
-                "warning: a hardware key opens this file only if its plugin reads version 2 tag stanzas, which age 1.3 doesn't write; try decrypting before you rely on it".to_owned(),
+                "warning: a hardware key opens this file only if its plugin reads version 2 tag stanzas, which age 1.3 doesn't write; try decrypting before you rely on it",
             );
         }
         let (recipients, identities) = (&self.plugin_recipients, &self.plugin_identities);
