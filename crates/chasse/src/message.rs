@@ -253,3 +253,16 @@ impl fmt::Debug for Message {
             .finish_non_exhaustive()
     }
 }
+
+/// No test can afford the real limit, so this lowers it.
+#[test]
+fn pieces_may_reach_the_limit_but_not_pass_it() {
+    let mut message = Message::new(&Aead::new(&[1; KEY_LEN]), &[2; 12]);
+    message.max_text_len = 100;
+    let mut add = |len: usize| message.encrypt(Text::in_place(&mut [0; 101][..len]));
+    assert_eq!(add(101), Err(Error::TooLong));
+    assert_eq!(add(60), Ok(()));
+    assert_eq!(add(41), Err(Error::TooLong));
+    assert_eq!(add(40), Ok(()));
+    assert_eq!(add(1), Err(Error::TooLong));
+}
