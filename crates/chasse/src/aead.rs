@@ -163,6 +163,50 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         )
     }
 
+    /// [`seal_in_place`](Self::seal_in_place) or [`seal_into`](Self::seal_into), as `text` has it.
+    #[inline]
+    pub fn seal_text(
+        &self,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        text: Text<'_>,
+    ) -> Result<[u8; TAG_LEN], Error> {
+        self.seal_on(self.backend, nonce, aad, text)
+    }
+
+    /// [`open_in_place`](Self::open_in_place) or [`open_into`](Self::open_into), as `text` has it.
+    #[inline]
+    pub fn open_text(
+        &self,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        text: Text<'_>,
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Error> {
+        self.open_on(self.backend, nonce, aad, text, tag)
+    }
+
+    /// As [`open_text`](Self::open_text), but writes nothing until `tag` has verified, and so
+    /// nothing at all after a failure. Use it where others can see the output during the call, as
+    /// in a mapped file. It is slower on long messages, which it reads twice.
+    pub fn verify_then_open_text(
+        &self,
+        nonce: &[u8; NONCE_LEN],
+        aad: &[u8],
+        text: Text<'_>,
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Error> {
+        Self::check_len(text.len())?;
+        let mut scratch = Secret([0; 512]);
+        let mut message = Message::new(self, nonce);
+        message.update_aad(aad)?;
+        for piece in text.input().chunks(scratch.len()) {
+            message.decrypt(Text::separate(piece, &mut scratch[..piece.len()])?)?;
+        }
+        verify(message.tag(), u128::from_le_bytes(*tag))?;
+        Message::new(self, nonce).decrypt(text)
+    }
+
     /// Returns `prefix ‖ ciphertext ‖ tag`.
     #[cfg(feature = "alloc")]
     pub(crate) fn seal_after(

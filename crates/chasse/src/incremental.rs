@@ -51,6 +51,12 @@ impl Sealer {
         self.0.encrypt(Text::separate(input, output)?)
     }
 
+    /// Either of the two above, as `text` has it.
+    #[inline]
+    pub fn update_text(&mut self, text: Text<'_>) -> Result<(), Error> {
+        self.0.encrypt(text)
+    }
+
     /// Ends the message and returns its tag.
     #[inline]
     #[must_use]
@@ -89,6 +95,12 @@ impl Opener {
     #[inline]
     pub fn update_into(&mut self, input: &[u8], output: &mut [u8]) -> Result<(), Error> {
         self.0.decrypt(Text::separate(input, output)?)
+    }
+
+    /// Either of the two above, as `text` has it.
+    #[inline]
+    pub fn update_text(&mut self, text: Text<'_>) -> Result<(), Error> {
+        self.0.decrypt(text)
     }
 
     /// Ends the message and checks its tag, in constant time.

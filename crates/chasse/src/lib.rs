@@ -65,11 +65,12 @@ mod stream;
 mod vectored;
 
 pub use aead::{Aead, ChaCha20Poly1305, XChaCha20Poly1305};
-pub use backend::Backend;
+pub use backend::{Backend, Text};
 pub use error::Error;
 pub use poly1305::Poly1305;
 #[cfg(feature = "getrandom")]
 pub use random::generate_key;
+pub use secret::Secret;
 
 /// The length of every key, in bytes.
 pub const KEY_LEN: usize = 32;

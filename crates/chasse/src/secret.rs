@@ -1,16 +1,18 @@
 //! Wiping and comparing secrets.
 
+use core::fmt;
 use core::ops::{Deref, DerefMut};
 
 use subtle::ConstantTimeEq;
 
 use crate::Error;
 
-/// Bytes that are wiped on drop.
+/// Bytes that are wiped on drop, with a few wide stores, and that `Debug` doesn't show.
 #[derive(Clone)]
-pub(crate) struct Secret<const N: usize>(pub [u8; N]);
+pub struct Secret<const N: usize>(pub [u8; N]);
 
 impl<const N: usize> Secret<N> {
+    /// All zeros, to be filled in where it stands.
     pub const ZERO: Self = Self([0; N]);
 }
 
@@ -34,6 +36,12 @@ impl<const N: usize> Drop for Secret<N> {
     #[inline(always)]
     fn drop(&mut self) {
         wipe(&mut self.0, [0; N]);
+    }
+}
+
+impl<const N: usize> fmt::Debug for Secret<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Secret").finish_non_exhaustive()
     }
 }
 

@@ -68,13 +68,21 @@ impl<const ROUNDS: usize, const NONCE_LEN: usize> ChaCha<ROUNDS, NONCE_LEN> {
     /// XORs the next bytes of keystream into `buffer`.
     #[inline]
     pub fn apply_keystream(&mut self, buffer: &mut [u8]) -> Result<(), Error> {
-        self.apply(Text::in_place(buffer))
+        self.apply_keystream_text(Text::in_place(buffer))
     }
 
     /// Writes `input` XOR the next bytes of keystream to `output`, which must be as long.
     #[inline]
     pub fn apply_keystream_into(&mut self, input: &[u8], output: &mut [u8]) -> Result<(), Error> {
-        self.apply(Text::separate(input, output)?)
+        self.apply_keystream_text(Text::separate(input, output)?)
+    }
+
+    /// Either of the two above, as `text` has it.
+    #[inline]
+    pub fn apply_keystream_text(&mut self, text: Text<'_>) -> Result<(), Error> {
+        self.check_len(text.len())?;
+        self.0.apply(text);
+        Ok(())
     }
 
     /// Overwrites `output` with the next bytes of keystream.
@@ -108,13 +116,6 @@ impl<const ROUNDS: usize, const NONCE_LEN: usize> ChaCha<ROUNDS, NONCE_LEN> {
     #[inline]
     pub fn remaining(&self) -> u128 {
         Self::END - self.position()
-    }
-
-    #[inline]
-    fn apply(&mut self, text: Text<'_>) -> Result<(), Error> {
-        self.check_len(text.len())?;
-        self.0.apply(text);
-        Ok(())
     }
 
     #[inline]

@@ -25,7 +25,7 @@ use core::sync::atomic::{AtomicUsize, Ordering};
 use core::{fmt, hash};
 
 use dispatch::Kernels;
-pub(crate) use text::Text;
+pub use text::Text;
 
 /// Every back end for this architecture, fastest first. The last runs anywhere.
 const REGISTRY: &[&Kernels] = &[

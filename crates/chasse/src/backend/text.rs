@@ -2,14 +2,16 @@
 
 use core::marker::PhantomData;
 use core::ops::Range;
-use core::slice;
+use core::{fmt, slice};
 
 use crate::Error;
 
 /// An input and an output of the same length, which are either the same bytes or disjoint.
 ///
-/// Reading borrows it and writing borrows it mutably, so the two never overlap in time.
-pub(crate) struct Text<'a> {
+/// It is for code that learns only at run time whether it works in place, such as a binding to
+/// another language. The methods whose names end in `_text` take it.
+// Reading borrows it and writing borrows it mutably, so the two never overlap in time.
+pub struct Text<'a> {
     input: *const u8,
     output: *mut u8,
     len: usize,
@@ -20,6 +22,7 @@ pub(crate) struct Text<'a> {
 unsafe impl Send for Text<'_> {}
 
 impl<'a> Text<'a> {
+    /// The output replaces the input.
     #[inline(always)]
     pub fn in_place(buffer: &'a mut [u8]) -> Self {
         let (len, output) = (buffer.len(), buffer.as_mut_ptr());
@@ -31,6 +34,7 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// Refuses slices of different lengths.
     #[inline(always)]
     pub fn separate(input: &'a [u8], output: &'a mut [u8]) -> Result<Self, Error> {
         if input.len() != output.len() {
@@ -42,21 +46,42 @@ impl<'a> Text<'a> {
         })
     }
 
+    /// Text from pointers.
+    ///
+    /// # Safety
+    ///
+    /// For `len` bytes and throughout `'a`, `input` must be valid as a `&[u8]` and `output` as a
+    /// `&mut [u8]`, except that the two may be equal. They must not overlap in any other way.
+    #[inline(always)]
+    pub unsafe fn from_raw(input: *const u8, output: *mut u8, len: usize) -> Self {
+        Self {
+            // Writing through `output` could invalidate another pointer to the same bytes.
+            input: if input == output { output } else { input },
+            output,
+            len,
+            borrows: PhantomData,
+        }
+    }
+
+    /// The length of the input, and so of the output.
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
     }
 
+    /// Whether there are no bytes.
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
+    /// Whether the output replaces the input.
     #[inline(always)]
     pub fn is_in_place(&self) -> bool {
         self.input == self.output
     }
 
+    /// The input. In place, that is whatever was last written.
     #[inline(always)]
     pub fn input(&self) -> &[u8] {
         // SAFETY: the pointer came from a slice that is still borrowed, and only `output_mut` can
@@ -64,12 +89,14 @@ impl<'a> Text<'a> {
         unsafe { slice::from_raw_parts(self.input, self.len) }
     }
 
+    /// The output.
     #[inline(always)]
     pub fn output(&self) -> &[u8] {
         // SAFETY: as for `input`.
         unsafe { slice::from_raw_parts(self.output, self.len) }
     }
 
+    /// The output, to write to.
     #[inline(always)]
     pub fn output_mut(&mut self) -> &mut [u8] {
         // SAFETY: the pointer came from a mutable slice that is still borrowed, and this borrow of
@@ -80,17 +107,18 @@ impl<'a> Text<'a> {
     /// The input and the output, for assembly that uses both at once.
     #[cfg(armv7_backend)]
     #[inline(always)]
-    pub fn pointers(&mut self) -> (*const u8, *mut u8) {
+    pub(crate) fn pointers(&mut self) -> (*const u8, *mut u8) {
         (self.input, self.output)
     }
 
+    /// The same text for a shorter time, so that a call need not consume it.
     #[inline(always)]
     pub fn reborrow(&mut self) -> Text<'_> {
         Text { ..*self }
     }
 
     #[inline(always)]
-    pub fn slice(&mut self, range: Range<usize>) -> Text<'_> {
+    pub(crate) fn slice(&mut self, range: Range<usize>) -> Text<'_> {
         self.reborrow()
             .split_at(range.end)
             .0
@@ -99,7 +127,7 @@ impl<'a> Text<'a> {
     }
 
     #[inline(always)]
-    pub fn split_at(self, middle: usize) -> (Self, Self) {
+    pub(crate) fn split_at(self, middle: usize) -> (Self, Self) {
         assert!(middle <= self.len);
         // SAFETY: `middle` is within both slices, and the two parts share no byte.
         let (input, output) = unsafe { (self.input.add(middle), self.output.add(middle)) };
@@ -115,5 +143,14 @@ impl<'a> Text<'a> {
                 ..self
             },
         )
+    }
+}
+
+impl fmt::Debug for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Text")
+            .field("len", &self.len)
+            .field("is_in_place", &self.is_in_place())
+            .finish()
     }
 }
