@@ -11,6 +11,7 @@ use chasse_packet::{Error, REPLAY_WINDOW, ssh, wireguard};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 
 const SESSIONS: usize = 3;
+const FIRST_SPI: u32 = 256;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = &mut Unstructured::new(bytes);
@@ -86,7 +87,7 @@ impl Session for WireGuard {
 struct Esp<const EXTENDED: bool>(esp::Sender, esp::Receiver);
 
 fn esp_content(opened: esp::Opened) -> Content {
-    let session = opened.spi as usize;
+    let session = (opened.spi - FIRST_SPI) as usize;
     (session, opened.sequence_number, opened.payload.to_vec())
 }
 
@@ -97,8 +98,9 @@ impl<const EXTENDED: bool> Session for Esp<EXTENDED> {
 
     fn new(id: u8) -> Self {
         let numbering = [Numbering::Standard, Numbering::Extended][usize::from(EXTENDED)];
-        let sender = esp::Sender::new(&[id; 36], id.into(), numbering);
-        Self(sender, esp::Receiver::new(&[id; 36], id.into(), numbering))
+        let spi = FIRST_SPI + u32::from(id);
+        let sender = esp::Sender::new(&[id; 36], spi, numbering);
+        Self(sender, esp::Receiver::new(&[id; 36], spi, numbering))
     }
 
     fn skip(&self, count: u64) -> bool {
@@ -117,7 +119,7 @@ impl<const EXTENDED: bool> Session for Esp<EXTENDED> {
         let mut verdicts = Vec::new();
         esp::open_batch(
             packets.iter_mut().map(Vec::as_mut_slice),
-            |id| Some(&sessions.get(id as usize)?.1),
+            |spi| Some(&sessions.get(spi.checked_sub(FIRST_SPI)? as usize)?.1),
             |_, result| verdicts.push(result.map(esp_content)),
         );
         verdicts
@@ -207,7 +209,7 @@ fn datagrams<S: Session>(input: &mut Unstructured) -> Result<()> {
 /// An authentic ESP packet around any text, as a faulty peer might send.
 fn esp_trailer(input: &mut Unstructured) -> Result<()> {
     let text = bytes(input, 300)?;
-    let header = [0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0];
+    let header = [0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0];
     let sealed = ChaCha20Poly1305::new(&[0; 32]).seal(&[0; 12], &header[..8], &text);
     let packet = [&header[..], &sealed.unwrap()].concat();
 

@@ -10,8 +10,8 @@ pub enum Error {
     TooLong,
     /// The buffer can't hold the payload with its header, padding and tag.
     BufferTooSmall,
-    /// The header is invalid: not a WireGuard transport message, a counter that
-    /// no sender may use, or an SSH length that doesn't describe the packet.
+    /// The header is invalid: not a WireGuard transport message, a counter or an SPI
+    /// that no sender may use, or an SSH length that doesn't describe the packet.
     BadHeader,
     /// The packet is addressed to another SPI or receiver index.
     UnknownSession,
@@ -27,6 +27,8 @@ pub enum Error {
     Exhausted,
     /// An SSH rekey was given the key that is already in use.
     KeyReused,
+    /// An SSH rekey was asked of a reserved range, not of the connection's own sender.
+    ReservedRange,
 }
 
 impl fmt::Display for Error {
@@ -43,6 +45,7 @@ impl fmt::Display for Error {
             Self::BadPadding => "the packet's padding is invalid",
             Self::Exhausted => "too few packet counters are left; negotiate a new key",
             Self::KeyReused => "the new key is the one already in use",
+            Self::ReservedRange => "a reserved range can't be rekeyed; reserve a new one",
         })
     }
 }

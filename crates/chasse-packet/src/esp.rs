@@ -25,8 +25,7 @@
 
 use core::fmt;
 
-use chasse::{ChaCha20Poly1305, KEY_LEN, TAG_LEN};
-use zeroize::Zeroizing;
+use chasse::{ChaCha20Poly1305, KEY_LEN, Secret, TAG_LEN};
 
 use crate::Error;
 use crate::counter::Counters;
@@ -60,7 +59,7 @@ pub enum Numbering {
 #[derive(Clone)]
 struct Association {
     cipher: ChaCha20Poly1305,
-    salt: Zeroizing<[u8; 4]>,
+    salt: Secret<4>,
     spi: u32,
     numbering: Numbering,
 }
@@ -68,7 +67,7 @@ struct Association {
 impl Association {
     fn new(keymat: &[u8; KEYMAT_LEN], spi: u32, numbering: Numbering) -> Self {
         let [key @ .., a, b, c, d] = keymat;
-        let salt = Zeroizing::new([*a, *b, *c, *d]);
+        let salt = Secret([*a, *b, *c, *d]);
         Self {
             cipher: ChaCha20Poly1305::new(key),
             salt,
@@ -122,7 +121,8 @@ impl Sender {
     ///
     /// # Errors
     ///
-    /// [`Error::TooLong`], [`Error::BufferTooSmall`] or [`Error::Exhausted`].
+    /// [`Error::TooLong`], [`Error::BufferTooSmall`] or [`Error::Exhausted`], and
+    /// [`Error::BadHeader`] under SPI 0, which RFC 4303 keeps off the wire.
     pub fn seal<'b>(
         &self,
         buffer: &'b mut [u8],
@@ -159,6 +159,9 @@ impl Sender {
         payload_len: usize,
         next_header: u8,
     ) -> Result<Framed<'_, 'b>, Error> {
+        if self.association.spi == 0 {
+            return Err(Error::BadHeader);
+        }
         if payload_len > MAX_PACKET_LEN {
             return Err(Error::TooLong);
         }
@@ -193,7 +196,8 @@ pub struct Receiver {
 #[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Opened<'b> {
-    /// The payload, without ESP's padding and trailer.
+    /// The payload, without ESP's padding and trailer. Traffic-flow padding is still there:
+    /// cut an inner IP packet to the length in its header.
     pub payload: &'b mut [u8],
     /// The payload's IP protocol number. 59 marks a dummy packet: discard it.
     pub next_header: u8,
@@ -224,6 +228,20 @@ impl Receiver {
     /// nearly 2^32 ahead, so its error is `Authentication`.
     pub fn open<'b>(&self, packet: &'b mut [u8]) -> Result<Opened<'b>, Error> {
         datagram::open(self, packet)
+    }
+
+    /// The highest sequence number accepted so far, for another receiver to
+    /// [resume after](Self::resume_after).
+    pub fn highest(&self) -> Option<u64> {
+        self.window.highest()
+    }
+
+    /// Takes over from another receiver: every sequence number up to `highest` counts as seen.
+    /// It never moves the window back, so a standby can call it with each update.
+    ///
+    /// Packets that the other accepted after it reported `highest` can be replayed here once.
+    pub fn resume_after(&self, highest: u64) {
+        self.window.resume_after(highest);
     }
 }
 

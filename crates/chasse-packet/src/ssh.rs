@@ -8,6 +8,9 @@
 //! The length is encrypted under a key of its own, so a receiver can learn how much
 //! to read from the first four bytes.
 //!
+//! Negotiate strict key exchange. Without it this cipher is open to Terrapin
+//! (CVE-2023-48795), which deletes the first encrypted packets unnoticed.
+//!
 //! ```
 //! use std::io::Read;
 //! use chasse_packet::ssh;
@@ -31,7 +34,7 @@ mod cipher;
 
 use chasse::TAG_LEN;
 
-use self::cipher::Cipher;
+pub use self::cipher::Cipher;
 use crate::Error;
 use crate::counter::Counters;
 
@@ -97,7 +100,11 @@ impl Direction {
 
 /// The sending half of a connection.
 #[derive(Debug)]
-pub struct Sender(Direction);
+pub struct Sender {
+    direction: Direction,
+    /// A new key comes with all its nonces, so only one sender of a connection may take it.
+    is_reserved: bool,
+}
 
 impl Sender {
     /// Make [only one](crate#one-sender-for-each-key) for each key.
@@ -105,7 +112,10 @@ impl Sender {
     /// `sequence_number` is that of the first packet after `NEWKEYS`: 0 under strict
     /// key exchange, and otherwise the number of packets sent so far.
     pub fn new(key: &[u8; KEY_LEN], sequence_number: u32) -> Self {
-        Self(Direction::new(key, sequence_number))
+        Self {
+            direction: Direction::new(key, sequence_number),
+            is_reserved: false,
+        }
     }
 
     /// Seals the `payload_len` bytes at `buffer[HEADER_LEN..]` and returns the packet,
@@ -128,13 +138,13 @@ impl Sender {
         let packet = buffer
             .get_mut(..LENGTH_LEN + body_len + TAG_LEN)
             .ok_or(Error::BufferTooSmall)?;
-        let sequence_number = self.0.counters.take(1)? as u32;
+        let sequence_number = self.direction.counters.take(1)? as u32;
 
         let (text, tag) = packet.split_at_mut(LENGTH_LEN + body_len);
         text[..LENGTH_LEN].copy_from_slice(&(body_len as u32).to_be_bytes());
         text[LENGTH_LEN] = (body_len - 1 - payload_len) as u8;
         text[HEADER_LEN + payload_len..].fill(0);
-        tag.copy_from_slice(&self.0.cipher.seal(sequence_number, text)?);
+        tag.copy_from_slice(&self.direction.cipher.seal(sequence_number, text)?);
         Ok(packet)
     }
 
@@ -143,34 +153,40 @@ impl Sender {
     ///
     /// # Errors
     ///
-    /// [`Error::KeyReused`] if either half of `key` is unchanged.
+    /// [`Error::KeyReused`] if either half of `key` is unchanged, and
+    /// [`Error::ReservedRange`] if this sender came from [`Self::reserve`].
     pub fn rekey(&mut self, key: &[u8; KEY_LEN], sequence: Sequence) -> Result<(), Error> {
-        self.0.rekey(key, sequence)
+        if self.is_reserved {
+            return Err(Error::ReservedRange);
+        }
+        self.direction.rekey(key, sequence)
     }
 
     /// Moves the next `count` sequence numbers into a new sender, for another thread.
     ///
-    /// SSH allows no gaps: use all of them, and write the packets in sequence.
+    /// SSH allows no gaps: use all of them, and write the packets in sequence. The range
+    /// belongs to the present key: after a rekey, reserve a new one.
     ///
     /// # Errors
     ///
     /// [`Error::Exhausted`] if fewer remain.
     pub fn reserve(&mut self, count: u64) -> Result<Self, Error> {
-        let counters = self.0.counters.reserve(count)?;
-        Ok(Self(Direction {
-            cipher: self.0.cipher.clone(),
-            counters,
-        }))
+        let counters = self.direction.counters.reserve(count)?;
+        let cipher = self.direction.cipher.clone();
+        Ok(Self {
+            direction: Direction { cipher, counters },
+            is_reserved: true,
+        })
     }
 
     /// The sequence number of the next packet.
     pub fn sequence_number(&self) -> u32 {
-        self.0.sequence_number()
+        self.direction.sequence_number()
     }
 
     /// How many more packets this sender can seal. A key starts with 2^32.
     pub fn remaining(&self) -> u64 {
-        self.0.counters.remaining()
+        self.direction.counters.remaining()
     }
 }
 
@@ -222,7 +238,7 @@ impl Receiver {
                 let mut clear = field;
                 self.direction
                     .cipher
-                    .crypt_length(self.sequence_number(), &mut clear)?;
+                    .crypt_length(self.sequence_number(), &mut clear);
                 u32::from_be_bytes(clear)
             }
         };

@@ -9,9 +9,9 @@ const WORDS: u64 = 128;
 const WORD_BITS: u64 = u64::BITS as u64;
 
 /// How many counters an ESP or WireGuard receiver remembers: the highest that it
-/// has accepted and the 8,127 before it.
-// One word is spare, because words are cleared whole.
-pub const REPLAY_WINDOW: u64 = (WORDS - 1) * WORD_BITS;
+/// has accepted and the 8,128 before it, as in wireguard-go.
+// Words are cleared whole, so of the newest only the highest counter's bit is certain to count.
+pub const REPLAY_WINDOW: u64 = (WORDS - 1) * WORD_BITS + 1;
 
 pub(crate) struct Window {
     highest: Cell<u64>,
@@ -30,6 +30,19 @@ impl Window {
     #[inline]
     pub(crate) fn lowest(&self) -> u64 {
         self.highest.get().saturating_sub(REPLAY_WINDOW - 1)
+    }
+
+    pub(crate) fn highest(&self) -> Option<u64> {
+        // It is 0 in an empty window too.
+        Some(self.highest.get()).filter(|&highest| self.check(highest).is_err())
+    }
+
+    /// Refuses every counter up to `highest` from now on.
+    pub(crate) fn resume_after(&self, highest: u64) {
+        for counter in highest.saturating_sub(REPLAY_WINDOW - 1)..=highest {
+            // An error means that it is refused already.
+            let _ = self.accept(counter);
+        }
     }
 
     /// Whether `counter` would be accepted. Safe to ask of an unauthenticated packet.
@@ -90,7 +103,7 @@ mod tests {
     fn accept_in_set(seen: &mut BTreeSet<u64>, counter: u64) -> Result<(), Error> {
         if seen
             .last()
-            .is_some_and(|highest| highest.saturating_sub(counter) >= 8128)
+            .is_some_and(|highest| highest.saturating_sub(counter) > 8128)
         {
             return Err(Error::TooOld);
         }

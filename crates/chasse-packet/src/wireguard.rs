@@ -71,7 +71,7 @@ impl Sender {
     /// Moves the next `count` counters into a new sender, for another thread.
     ///
     /// Keep ranges short: the peer drops packets that are overtaken by
-    /// [`REPLAY_WINDOW`](crate::REPLAY_WINDOW) counters or more.
+    /// [`REPLAY_WINDOW`](crate::REPLAY_WINDOW) counters or more, and boringtun by 1,024.
     ///
     /// # Errors
     ///
@@ -161,6 +161,20 @@ impl Receiver {
     /// [`Error::Authentication`]. Drop the packet and carry on.
     pub fn open<'b>(&self, packet: &'b mut [u8]) -> Result<Opened<'b>, Error> {
         datagram::open(self, packet)
+    }
+
+    /// The highest counter accepted so far, for another receiver to
+    /// [resume after](Self::resume_after).
+    pub fn highest(&self) -> Option<u64> {
+        self.window.highest()
+    }
+
+    /// Takes over from another receiver: every counter up to `highest` counts as seen.
+    /// It never moves the window back, so a standby can call it with each update.
+    ///
+    /// Packets that the other accepted after it reported `highest` can be replayed here once.
+    pub fn resume_after(&self, highest: u64) {
+        self.window.resume_after(highest);
     }
 }
 

@@ -22,6 +22,7 @@ trait Session: Sized {
     fn seal(&self, buffer: &mut [u8], len: usize) -> Result<Vec<u8>, Error>;
     fn open(&self, packet: &mut [u8]) -> Verdict;
     fn seal_batch(jobs: &mut [(&Self, Vec<u8>, usize)]) -> Vec<Result<Vec<u8>, Error>>;
+    /// `sessions` are numbered from 1, as 0 is no SPI.
     fn open_batch(sessions: &[Self], packets: &mut [Vec<u8>]) -> Vec<Verdict>;
 
     fn packet(&self, payload: &[u8]) -> Vec<u8> {
@@ -99,7 +100,7 @@ impl Session for WireGuard {
         let mut results = Vec::new();
         wireguard::open_batch(
             packets.iter_mut().map(Vec::as_mut_slice),
-            |id| sessions.get(id as usize).map(|session| &session.1),
+            |id| Some(&sessions.get(id.checked_sub(1)? as usize)?.1),
             |i, result| push_at(&mut results, i, wireguard_verdict(result)),
         );
         results
@@ -160,7 +161,7 @@ impl<const EXTENDED: bool> Session for Esp<EXTENDED> {
         let mut results = Vec::new();
         esp::open_batch(
             packets.iter_mut().map(Vec::as_mut_slice),
-            |id| sessions.get(id as usize).map(|session| &session.1),
+            |id| Some(&sessions.get(id.checked_sub(1)? as usize)?.1),
             |i, result| push_at(&mut results, i, esp_verdict(result)),
         );
         results
@@ -189,6 +190,7 @@ for_each_format!(
     an_opened_batch_equals_single_calls,
     copies_in_one_batch_are_accepted_once,
     a_batch_can_overtake_its_own_packets,
+    a_batch_fits_the_stated_stack,
 );
 
 fn damage_of_any_kind_changes_nothing<S: Session>() {
@@ -300,10 +302,10 @@ fn a_sealed_batch_equals_single_calls<S: Session>() {
     // The last session runs out on the way.
     let sessions = || {
         [
-            S::new(0),
             S::new(1),
             S::new(2),
-            S::new(3).reserve(3, 40).unwrap(),
+            S::new(3),
+            S::new(4).reserve(4, 40).unwrap(),
         ]
     };
     let (batched, single) = (sessions(), sessions());
@@ -323,7 +325,7 @@ fn a_sealed_batch_equals_single_calls<S: Session>() {
 
 fn an_opened_batch_equals_single_calls<S: Session>() {
     let mut rng = fastrand::Rng::with_seed(2);
-    let (batched, single) = ([0, 1, 2].map(S::new), [0, 1, 2, 3].map(S::new));
+    let (batched, single) = ([1, 2, 3].map(S::new), [1, 2, 3, 4].map(S::new));
     let mut errors = BTreeSet::new();
     for batch_len in BATCH_LENS {
         let mut sent = Vec::new();
@@ -347,7 +349,7 @@ fn an_opened_batch_equals_single_calls<S: Session>() {
         let verdicts = S::open_batch(&batched, &mut packets);
         assert_eq!(verdicts.len(), batch_len);
         for ((verdict, buffer), (id, mut packet)) in verdicts.into_iter().zip(packets).zip(sent) {
-            // Session 3 is unknown to the batch, and its packets go to a stranger here.
+            // The last session is unknown to the batch, and its packets go to a stranger here.
             match (verdict, single[id % 3].open(&mut packet)) {
                 // A damaged copy beside the original reaches the cipher before the window moves.
                 (Err(Error::Authentication), Err(Error::Replayed)) => {}
@@ -367,7 +369,7 @@ fn an_opened_batch_equals_single_calls<S: Session>() {
 }
 
 fn copies_in_one_batch_are_accepted_once<S: Session>() {
-    let sessions = [S::new(0)];
+    let sessions = [S::new(1)];
     let genuine = sessions[0].packet(&[5; 32]);
     let mut packets = vec![genuine.clone(); 40];
     packets[0][HEADER_LEN] ^= 1;
@@ -377,7 +379,7 @@ fn copies_in_one_batch_are_accepted_once<S: Session>() {
         verdicts[..2],
         [
             Err(Error::Authentication),
-            Ok((0, S::FIRST_COUNTER, vec![5; 32]))
+            Ok((1, S::FIRST_COUNTER, vec![5; 32]))
         ]
     );
     assert_eq!(verdicts[2..], vec![Err(Error::Replayed); 38]);
@@ -385,7 +387,7 @@ fn copies_in_one_batch_are_accepted_once<S: Session>() {
 }
 
 fn a_batch_can_overtake_its_own_packets<S: Session>() {
-    let sessions = [S::new(0)];
+    let sessions = [S::new(1)];
     let old = sessions[0].packet(&[5; 32]);
     sessions[0].skip(REPLAY_WINDOW);
     let mut packets = [sessions[0].packet(&[]), old.clone()];
@@ -394,9 +396,28 @@ fn a_batch_can_overtake_its_own_packets<S: Session>() {
     assert_eq!(
         verdicts,
         [
-            Ok((0, S::FIRST_COUNTER + REPLAY_WINDOW + 1, vec![])),
+            Ok((1, S::FIRST_COUNTER + REPLAY_WINDOW + 1, vec![])),
             Err(Error::TooOld)
         ]
     );
     assert_eq!(packets[1], old);
+}
+
+/// A thread that outgrows its stack ends the whole test program.
+fn a_batch_fits_the_stated_stack<S: Session + Send>() {
+    let mut sessions = vec![S::new(1)];
+    let sessions = &mut sessions;
+    let exchange = move || {
+        for len in [0, 64, 300, 1420, 9000] {
+            let mut jobs = vec![(&sessions[0], vec![0; len + 64], len); 40];
+            let mut packets: Vec<_> = S::seal_batch(&mut jobs).into_iter().flatten().collect();
+            packets[0][HEADER_LEN] ^= 1;
+            let verdicts = S::open_batch(sessions, &mut packets);
+            assert_eq!(verdicts.iter().flatten().count(), 39);
+        }
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(48 << 10);
+        thread.spawn_scoped(scope, exchange).unwrap();
+    });
 }

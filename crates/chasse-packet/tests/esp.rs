@@ -150,3 +150,34 @@ fn the_longest_trailer_is_the_stated_one() {
         Some(esp::HEADER_LEN + esp::MAX_TRAILER_LEN)
     );
 }
+
+#[test]
+fn spi_zero_is_never_sent() {
+    let sender = Sender::new(&KEYMAT, 0, Numbering::Standard);
+    let mut buffer = [9; 64];
+    assert_eq!(sender.seal(&mut buffer, 5, 4), Err(Error::BadHeader));
+    let mut results = Vec::new();
+    esp::seal_batch([(&sender, &mut buffer[..], 5, 4)], |_, result| {
+        results.push(result.map(drop))
+    });
+    assert_eq!(results, [Err(Error::BadHeader)]);
+    assert_eq!((buffer, sender.remaining()), ([9; 64], u32::MAX.into()));
+}
+
+#[test]
+fn a_receiver_takes_over_from_another() {
+    let (sender, receiver) = halves(Numbering::Extended);
+    let highest = (1 << 32) + 100;
+    sender.reserve(highest - 2).unwrap();
+    let [mut late, mut last, mut next] = [(); 3].map(|()| empty_packet(&sender).unwrap());
+    assert_eq!(receiver.open(&mut next), Err(Error::Authentication));
+    assert_eq!(receiver.highest(), None);
+
+    receiver.resume_after(highest);
+    receiver.resume_after(7);
+    assert_eq!(receiver.highest(), Some(highest));
+    assert_eq!(receiver.open(&mut late), Err(Error::Replayed));
+    assert_eq!(receiver.open(&mut last), Err(Error::Replayed));
+    receiver.open(&mut next).unwrap();
+    assert_eq!(receiver.highest(), Some(highest + 1));
+}

@@ -224,3 +224,37 @@ fn the_longest_trailer_is_the_stated_one() {
         Some(ssh::HEADER_LEN + ssh::MAX_TRAILER_LEN)
     );
 }
+
+#[test]
+fn a_reserved_range_never_shares_a_new_key() {
+    for sequence in [Sequence::Continue, Sequence::Reset] {
+        let mut sender = Sender::new(&key(1), 0);
+        let mut worker = sender.reserve(2).unwrap();
+        let mut helper = worker.reserve(1).unwrap();
+        sender.rekey(&key(5), sequence).unwrap();
+        for (range, number) in [(&mut helper, 0), (&mut worker, 1)] {
+            assert_eq!(range.rekey(&key(5), sequence), Err(Error::ReservedRange));
+            let under_old_key = seal(&mut Sender::new(&key(1), number), b"");
+            assert_eq!(seal(range, b""), under_old_key);
+            assert_eq!(range.rekey(&key(5), sequence), Err(Error::ReservedRange));
+            assert_eq!(range.seal(&mut [0; 28], 0), Err(Error::Exhausted));
+        }
+    }
+}
+
+#[test]
+fn the_cipher_alone_gives_the_same_packets() {
+    let (cipher, clear) = (ssh::Cipher::new(&key(1)), *b"\0\0\0\x03abc");
+    let mut packet = clear;
+    let tag = cipher.seal(0, &mut packet).unwrap();
+    assert_eq!([&packet[..], &tag].concat(), packet_claiming(3, b"abc"));
+    assert_eq!(
+        cipher.open(1, &mut packet, &tag),
+        Err(Error::Authentication)
+    );
+    cipher.open(0, &mut packet, &tag).unwrap();
+    cipher.crypt_length(0, packet.first_chunk_mut().unwrap());
+    assert_eq!(packet, clear);
+    assert_eq!(cipher.seal(0, &mut [0; 3]), Err(Error::TooShort));
+    assert_eq!(cipher.open(0, &mut [0; 3], &tag), Err(Error::TooShort));
+}

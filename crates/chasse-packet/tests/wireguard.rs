@@ -124,3 +124,29 @@ fn each_packet_uses_one_counter() {
     sender.seal(&mut [0; 32], 0).unwrap();
     assert_eq!(sender.remaining(), wireguard::REJECT_AFTER_MESSAGES - 1);
 }
+
+#[test]
+fn the_window_reaches_as_far_back_as_wireguard_gos() {
+    for oldest in [0, 1, 63, 64] {
+        for (lag, expected) in [(8128, Ok(())), (8129, Err(Error::TooOld))] {
+            let receiver = Receiver::new(&KEY, INDEX);
+            receiver.open(&mut keepalive(oldest + lag)).unwrap();
+            assert_eq!(receiver.open(&mut keepalive(oldest)).map(drop), expected);
+            assert!(receiver.open(&mut keepalive(oldest)).is_err());
+        }
+    }
+}
+
+#[test]
+fn a_receiver_takes_over_from_another() {
+    for highest in [0, 9000, 1 << 40] {
+        let receiver = Receiver::new(&KEY, INDEX);
+        assert_eq!(receiver.highest(), None);
+        receiver.resume_after(highest);
+        assert_eq!(receiver.highest(), Some(highest));
+        for counter in highest.saturating_sub(8200)..=highest {
+            assert!(receiver.open(&mut keepalive(counter)).is_err(), "{counter}");
+        }
+        receiver.open(&mut keepalive(highest + 1)).unwrap();
+    }
+}

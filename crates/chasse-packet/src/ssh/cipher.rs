@@ -4,26 +4,30 @@
 use core::fmt;
 
 use chasse::hazmat::ChaCha20Legacy;
-use chasse::{Poly1305, TAG_LEN};
+use chasse::{Poly1305, Secret, TAG_LEN};
 use subtle::ConstantTimeEq;
-use zeroize::Zeroizing;
 
 use super::{KEY_LEN, LENGTH_LEN};
 use crate::Error;
 
 const BLOCK_LEN: u128 = 64;
 
+/// The cipher alone, for an SSH stack that pads and numbers its own packets.
+///
+/// Unlike a [`Sender`](super::Sender), it doesn't stop you from sealing twice under one
+/// sequence number, which reveals the plaintext and allows forgery.
 #[derive(Clone)]
-pub(super) struct Cipher {
-    body_key: Zeroizing<[u8; chasse::KEY_LEN]>,
-    length_key: Zeroizing<[u8; chasse::KEY_LEN]>,
+pub struct Cipher {
+    body_key: Secret<{ chasse::KEY_LEN }>,
+    length_key: Secret<{ chasse::KEY_LEN }>,
 }
 
 impl Cipher {
-    pub(super) fn new(key: &[u8; KEY_LEN]) -> Self {
+    /// `key` is for one direction, as the key exchange derives it.
+    pub fn new(key: &[u8; KEY_LEN]) -> Self {
         let mut cipher = Self {
-            body_key: Zeroizing::default(),
-            length_key: Zeroizing::default(),
+            body_key: Secret::ZERO,
+            length_key: Secret::ZERO,
         };
         cipher.body_key.copy_from_slice(&key[..chasse::KEY_LEN]);
         cipher.length_key.copy_from_slice(&key[chasse::KEY_LEN..]);
@@ -36,19 +40,19 @@ impl Cipher {
     }
 
     /// Encrypts or decrypts the length field.
-    pub(super) fn crypt_length(&self, sequence_number: u32, field: &mut [u8]) -> Result<(), Error> {
-        stream(&self.length_key, sequence_number)
-            .apply_keystream(field)
-            .map_err(too_long)
+    pub fn crypt_length(&self, sequence_number: u32, field: &mut [u8; LENGTH_LEN]) {
+        // A new stream can't run out in four bytes.
+        let _ = stream(&self.length_key, sequence_number).apply_keystream(field);
     }
 
     /// Encrypts `packet`, length field and all, and returns its tag.
-    pub(super) fn seal(
-        &self,
-        sequence_number: u32,
-        packet: &mut [u8],
-    ) -> Result<[u8; TAG_LEN], Error> {
-        self.crypt_length(sequence_number, &mut packet[..LENGTH_LEN])?;
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooShort`] if there is no length field.
+    pub fn seal(&self, sequence_number: u32, packet: &mut [u8]) -> Result<[u8; TAG_LEN], Error> {
+        let field = packet.first_chunk_mut().ok_or(Error::TooShort)?;
+        self.crypt_length(sequence_number, field);
         let (mut mac, mut body_stream) = self.start(sequence_number)?;
         body_stream
             .apply_keystream(&mut packet[LENGTH_LEN..])
@@ -58,12 +62,19 @@ impl Cipher {
     }
 
     /// Checks the tag, and only then decrypts what follows the length field.
-    pub(super) fn open(
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooShort`] if there is no length field, or [`Error::Authentication`].
+    pub fn open(
         &self,
         sequence_number: u32,
         packet: &mut [u8],
         tag: &[u8; TAG_LEN],
     ) -> Result<(), Error> {
+        if packet.len() < LENGTH_LEN {
+            return Err(Error::TooShort);
+        }
         let (mut mac, mut body_stream) = self.start(sequence_number)?;
         mac.update(packet);
         mac.verify(tag).map_err(|_| Error::Authentication)?;
@@ -83,7 +94,7 @@ impl Cipher {
     /// The MAC, keyed by block 0, and the body's keystream, from block 1.
     fn start(&self, sequence_number: u32) -> Result<(Poly1305, ChaCha20Legacy), Error> {
         let mut body_stream = stream(&self.body_key, sequence_number);
-        let mut mac_key = Zeroizing::new([0; chasse::KEY_LEN]);
+        let mut mac_key = Secret::ZERO;
         body_stream
             .write_keystream(&mut *mac_key)
             .map_err(too_long)?;
