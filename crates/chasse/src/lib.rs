@@ -61,6 +61,7 @@ pub mod quic;
 #[cfg(feature = "getrandom")]
 mod random;
 mod secret;
+pub mod secretstream;
 mod stream;
 mod vectored;
 

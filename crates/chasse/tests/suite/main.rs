@@ -14,6 +14,7 @@ mod promises;
 mod reference;
 #[cfg(feature = "rayon")]
 mod scale;
+mod secretstream;
 mod splits;
 mod streams;
 mod support;
