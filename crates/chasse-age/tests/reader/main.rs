@@ -1,13 +1,7 @@
-//! The fuzz target's checks, on seeded input. This also keeps the reader fit to be included by path.
+//! The library as a caller uses it. The program's tests cover keys, plugins and the test kit.
 
 mod check;
-#[path = "../../src/error.rs"]
-mod error;
-#[expect(dead_code)]
-#[path = "../../src/format/mod.rs"]
-mod format;
-#[path = "../../src/terminal.rs"]
-mod terminal;
+mod streams;
 
 #[test]
 fn edited_files_give_their_text_or_an_error() {
