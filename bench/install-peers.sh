@@ -4,32 +4,38 @@
 # shellcheck source=.ci/lib.sh
 source "$(dirname "$0")/../.ci/lib.sh"
 
-plugins=$CHASSE_CACHE/bench-plugins
+peers=$CHASSE_CACHE/bench-peers plugins=$CHASSE_CACHE/bench-plugins
 mkdir -p "$plugins"
+
+# conda-forge has newer releases of these than Debian.
+conda_env bench-peers openssl=4.0.1 libsodium=1.0.22 libgcrypt-lib=1.12.2
 
 # Renaming leaves a running benchmark its old copy.
 publish() {
   mv "$plugins/$1.$$" "$plugins/$1.so"
 }
 
+# c_plugin NAME FLAG...
 c_plugin() {
-  local name=$1 package=$2 library=$3
-  apt_install "$package"
-  cc -O2 -Wall -Werror -shared -fPIC "bench/plugins/$name.c" -l"$library" -o "$plugins/$name.$$"
-  publish "$name"
+  cc -O2 -Wall -Werror -shared -fPIC "bench/plugins/$1.c" "${@:2}" -o "$plugins/$1.$$"
+  publish "$1"
 }
 
-c_plugin tomcrypt libtomcrypt-dev tomcrypt
+apt_install libtomcrypt-dev libgcrypt20-dev
+c_plugin tomcrypt -ltomcrypt
+c_plugin gcrypt "$peers/lib/libgcrypt.so.20" -Wl,-rpath,"$peers/lib"
+c_plugin sodium -I"$peers/include" "$peers/lib/libsodium.so" -Wl,-rpath,"$peers/lib"
 if [[ $(uname -m) == x86_64 ]]; then
-  c_plugin ipsec_mb libipsec-mb-dev IPSec_MB
+  apt_install libipsec-mb-dev
+  c_plugin ipsec_mb -lIPSec_MB
 fi
 
+# verified-garbage needs a newer Rust than chasse does. Without it, a run names it as missing.
+features=
+if (($(rustc --version | cut -d. -f2) >= 95)); then features=verified-garbage; fi
 RUSTFLAGS='--cfg chacha20_backend="soft" --cfg poly1305_backend="soft"' \
-  cargo build --locked --quiet --release -p chasse-bench-plugin --target-dir "$plugins/target"
+  cargo build --locked --quiet --release -p chasse-bench-plugin --features "$features" --target-dir "$plugins/target"
 cp "$plugins/target/release/libchasse_bench_plugin.so" "$plugins/rust.$$"
 publish rust
-
-# conda-forge has newer releases of these than Debian.
-conda_env bench-peers openssl=4.0.1 libsodium=1.0.22
 
 echo "The benchmark's peers are installed."

@@ -1,22 +1,34 @@
 #!/usr/bin/env bash
-# Measures everything, and rewrites the figures in docs/performance.md and docs/speed.svg.
-# Run it on an idle x86-64 machine. Arguments, such as --quick, go to the benchmark.
+# Usage: bench/update-docs.sh [--quick] [SUITE...]
+#
+# Records suites in this CPU's file in bench/results, and regenerates every figure in the docs.
+# With no suite, it records all that are timed. Run it on an idle x86-64 machine.
+# `emulated` records the counts and estimates for other CPUs; `docs` records nothing.
 # shellcheck source=.ci/lib.sh
 source "$(dirname "$0")/../.ci/lib.sh"
 
-program=${CARGO_TARGET_DIR:-target}/release/chasse-bench
-reports=target/bench
+options=(--record)
+if [[ ${1:-} == --quick ]]; then options+=("$1") && shift; fi
+if (($# == 0)); then
+  mapfile -t outside < <(basename -s .sh bench/outside/*.sh)
+  set -- all "${outside[@]}"
+fi
 
-bench/install-peers.sh
-scripts/emulation/bochs-setup
+# Everything is built before anything is timed.
+[[ $* == docs ]] || bench/install-peers.sh
+for suite; do
+  if [[ -f bench/outside/$suite.sh ]]; then "bench/outside/$suite.sh"; fi
+done
 cargo build --locked --release -p chasse-bench
+program=${CARGO_TARGET_DIR:-target}/release/chasse-bench
 
-"$program" all --out "$reports" "$@"
-
-echo "Counting avx512ifma's instructions on an emulated Tiger Lake." >&2
-BOCHS_FILE=$CHASSE_CACHE/bench-peers/lib/libcrypto.so \
-  scripts/emulation/bochs-run tigerlake "$program" widths --json --out /tmp \
-  --tables chacha20-instructions,seal-instructions --only avx512ifma,OpenSSL |
-  awk -v report="$reports/tiger-lake.json" '/^{/ { print >report; next } { print }'
-
-"$program" docs --out "$reports"
+# A suite that fails leaves its earlier record, and doesn't cost the others theirs.
+failed=()
+for suite; do
+  [[ $suite == docs ]] || "$program" "$suite" "${options[@]}" || failed+=("$suite")
+done
+if ((${#failed[@]})); then
+  echo "The docs are unchanged, because these failed: ${failed[*]}" >&2
+  exit 1
+fi
+"$program" docs

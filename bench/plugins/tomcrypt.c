@@ -130,10 +130,10 @@ static int cbc_open(void *state, const uint8_t *nonce, const uint8_t *aad, size_
 const struct plugin tomcrypt_chacha20 = PLUGIN(chacha_state, chacha20_set_key, chacha20, chacha20);
 const struct plugin tomcrypt_aead =
     PLUGIN(chacha20poly1305_state, aead_set_key, aead_seal, aead_open);
-const struct plugin tomcrypt_aes128_gcm = PLUGIN(gcm_state, gcm128_set_key, gcm_seal, gcm_open);
-const struct plugin tomcrypt_aes256_gcm = PLUGIN(gcm_state, gcm256_set_key, gcm_seal, gcm_open);
-const struct plugin tomcrypt_aes256_ctr = PLUGIN(symmetric_CTR, ctr_set_key, ctr, ctr);
-const struct plugin tomcrypt_aes256_cbc =
+const struct plugin tomcrypt_aes_128_gcm = PLUGIN(gcm_state, gcm128_set_key, gcm_seal, gcm_open);
+const struct plugin tomcrypt_aes_256_gcm = PLUGIN(gcm_state, gcm256_set_key, gcm_seal, gcm_open);
+const struct plugin tomcrypt_aes_256_ctr = PLUGIN(symmetric_CTR, ctr_set_key, ctr, ctr);
+const struct plugin tomcrypt_aes_256_cbc =
     PLUGIN(symmetric_CBC, aes_cbc_set_key, cbc_seal, cbc_open);
-const struct plugin tomcrypt_camellia256_cbc =
+const struct plugin tomcrypt_camellia_256_cbc =
     PLUGIN(symmetric_CBC, camellia_cbc_set_key, cbc_seal, cbc_open);

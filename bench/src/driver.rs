@@ -4,7 +4,15 @@ use std::hint::black_box;
 use std::rc::Rc;
 
 use crate::cipher::{Cipher, Closures, Key, Tag};
-use crate::traffic::Message;
+use crate::traffic::{Message, Pattern};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operation {
+    Seal,
+    Open,
+    /// Opening messages whose tags are wrong.
+    Reject,
+}
 
 /// How one message follows another.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +25,45 @@ pub enum Flow {
     FreshKeys,
 }
 
+/// What every contestant in a table does.
+#[derive(Clone, Copy)]
+pub struct Work {
+    pub operation: Operation,
+    pub flow: Flow,
+    pub pattern: Pattern,
+}
+
+pub const SEAL: Work = Work::of(Operation::Seal);
+pub const OPEN: Work = Work::of(Operation::Open);
+pub const REJECT: Work = Work::of(Operation::Reject);
+pub const SEAL_AND_OPEN: [(Work, &str); 2] = [(SEAL, "seal"), (OPEN, "open")];
+
+impl Work {
+    const fn of(operation: Operation) -> Self {
+        Self {
+            operation,
+            flow: Flow::Independent,
+            pattern: Pattern::InTurn(1),
+        }
+    }
+
+    pub fn with(self, flow: Flow) -> Self {
+        Self { flow, ..self }
+    }
+
+    pub fn on(self, pattern: Pattern) -> Self {
+        Self { pattern, ..self }
+    }
+
+    /// Seals the last message first. Where messages share memory, opening one then uncovers the
+    /// next one's ciphertext, so every open succeeds in place and no copy is timed with it.
+    pub fn seal_in_layers(self, by: &mut dyn Driver, buffer: &mut [u8], messages: &mut [Message]) {
+        for layer in messages.rchunks_mut(self.pattern.abreast()) {
+            by.seal(self.flow, buffer, layer);
+        }
+    }
+}
+
 pub trait Driver {
     /// Seals each message in `buffer` and stores its tag.
     fn seal(&mut self, flow: Flow, buffer: &mut [u8], messages: &mut [Message]);
@@ -24,7 +71,7 @@ pub trait Driver {
     fn open(&mut self, flow: Flow, buffer: &mut [u8], messages: &[Message]) -> usize;
 }
 
-/// Builds a driver that uses the given keys in rotation. Their number is a power of two.
+/// Builds a driver for the given keys.
 pub type Builder = Rc<dyn Fn(&[Key]) -> Box<dyn Driver>>;
 
 pub fn cipher<C: Cipher>(new: impl Fn(&Key) -> C + 'static) -> Builder {
@@ -81,10 +128,9 @@ impl<C: Cipher> OneByOne<C> {
         messages: impl Iterator<Item = M>,
         mut step: impl FnMut(&mut C, u64, &mut [u8], M) -> u8,
     ) {
-        let key_mask = self.0.len() - 1;
         let mut visit = |message: M, dependency: u64, rekey: bool| {
             let (number, range) = (message.as_ref().number, message.as_ref().range());
-            let cipher = &mut self.0[number as usize & key_mask];
+            let cipher = &mut self.0[message.as_ref().key as usize];
             if rekey {
                 cipher.set_key(black_box(&[number as u8; 32]));
             }
@@ -105,28 +151,19 @@ impl<C: Cipher> OneByOne<C> {
 
 impl<C: Cipher> Driver for OneByOne<C> {
     fn seal(&mut self, flow: Flow, buffer: &mut [u8], messages: &mut [Message]) {
-        self.each(
-            flow,
-            buffer,
-            messages.iter_mut(),
-            |cipher, number, text, message| {
-                message.tag = cipher.seal(number, text);
-                message.tag[0] ^ text.last().unwrap_or(&0)
-            },
-        );
+        let messages = messages.iter_mut();
+        self.each(flow, buffer, messages, |cipher, number, text, message| {
+            message.tag = cipher.seal(number, text);
+            message.tag[0] ^ text.last().unwrap_or(&0)
+        });
     }
 
     fn open(&mut self, flow: Flow, buffer: &mut [u8], messages: &[Message]) -> usize {
-        let mut accepted = 0;
-        self.each(
-            flow,
-            buffer,
-            messages.iter(),
-            |cipher, number, text, message| {
-                accepted += usize::from(cipher.open(number, text, &message.tag));
-                *text.last().unwrap_or(&0)
-            },
-        );
+        let (messages, mut accepted) = (messages.iter(), 0);
+        self.each(flow, buffer, messages, |cipher, number, text, message| {
+            accepted += usize::from(cipher.open(number, text, &message.tag));
+            *text.last().unwrap_or(&0)
+        });
         accepted
     }
 }

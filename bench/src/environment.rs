@@ -1,7 +1,10 @@
-//! The machine, compiler and library versions behind a report.
+//! The machine, compiler and library versions behind a report, and where its files are.
 
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs, thread};
 
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -12,23 +15,25 @@ pub struct Environment {
     pub backends: Vec<String>,
     /// The options that narrowed or hurried the run, if any.
     pub options: String,
+    /// Set when the report is recorded.
+    #[serde(default)]
+    pub commit: String,
 }
 
 impl Environment {
     pub fn detect(options: String) -> Self {
-        let profile = if cfg!(debug_assertions) {
-            ", unoptimised"
-        } else {
-            ""
-        };
+        let mut compiler = env!("RUSTC_VERSION").to_owned();
+        if cfg!(debug_assertions) {
+            compiler += ", unoptimised";
+        }
+        let backends = chasse::Backend::available().map(|backend| backend.name().into());
         Self {
             cpu: cpu().unwrap_or_else(|| env::consts::ARCH.into()),
             cores: thread::available_parallelism().map_or(1, usize::from),
-            compiler: format!("{}{profile}", env!("RUSTC_VERSION")),
-            backends: chasse::Backend::available()
-                .map(|backend| backend.name().into())
-                .collect(),
+            compiler,
+            backends: backends.collect(),
             options,
+            commit: String::new(),
         }
     }
 }
@@ -37,60 +42,46 @@ fn cpu() -> Option<String> {
     let info = fs::read_to_string("/proc/cpuinfo").ok()?;
     let field = |wanted: &str| {
         let mut fields = info.lines().filter_map(|line| line.split_once(':'));
-        fields
-            .find(|(name, _)| name.trim() == wanted)
-            .map(|(_, value)| value.trim())
+        Some(fields.find(|(name, _)| name.trim() == wanted)?.1.trim())
     };
     // Hypervisors blur the name, but leave the family and model.
-    Some(format!(
-        "{} (family {}, model {})",
-        field("model name")?,
-        field("cpu family")?,
-        field("model")?
-    ))
+    let (name, family, model) = (field("model name")?, field("cpu family")?, field("model")?);
+    Some(format!("{name} (family {family}, model {model})"))
 }
 
 /// The version of one of this package's own dependencies.
-pub fn crate_version(name: &str) -> String {
-    locked_version(include_str!("../../Cargo.lock"), name)
-        .unwrap_or("unknown")
-        .into()
+pub fn crate_version(name: &str) -> &'static str {
+    let mut lines = env!("DEPENDENCIES").split(';');
+    let version = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(" v"));
+    let version = version.and_then(|rest| rest.split(' ').next());
+    version.expect("the benchmark depends on it")
 }
 
-fn locked_version<'a>(lock: &'a str, name: &str) -> Option<&'a str> {
-    let package = |name: &str| {
-        let mut packages = lock.split("[[package]]");
-        packages.find(|package| {
-            package
-                .trim_start()
-                .starts_with(&format!("name = \"{name}\""))
-        })
-    };
-    let quoted_after = |text: &'a str, prefix: &str| text.split_once(prefix)?.1.split('"').next();
-    // A dependency's entry carries the version only when the lock file holds several.
-    quoted_after(package(env!("CARGO_PKG_NAME"))?, &format!("\"{name} "))
-        .or_else(|| quoted_after(package(name)?, "version = \""))
+/// A path in the checkout.
+pub fn in_checkout(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// A path in `$CHASSE_CACHE`, where the install scripts put things.
+pub fn in_cache(path: &str) -> PathBuf {
+    let variable = |name| Some(PathBuf::from(env::var_os(name).filter(|v| !v.is_empty())?));
+    let home = || env::home_dir().unwrap_or_default().join(".cache");
+    let user_cache = || variable("XDG_CACHE_HOME").unwrap_or_else(home);
+    let cache = variable("CHASSE_CACHE").unwrap_or_else(|| user_cache().join("chasse"));
+    cache.join(path)
+}
 
-    #[test]
-    fn the_version_is_the_one_that_the_benchmark_links() {
-        let lock = r#"
-            [[package]]
-            name = "chasse-bench"
-            dependencies = ["once", "twice 2.0.0"]
-            [[package]]
-            name = "once"
-            version = "0.5.0"
-            [[package]]
-            name = "twice"
-            version = "1.0.0"
-        "#;
-        assert_eq!(locked_version(lock, "once"), Some("0.5.0"));
-        assert_eq!(locked_version(lock, "twice"), Some("2.0.0"));
-        assert_eq!(locked_version(lock, "never"), None);
-    }
+/// A file that `cargo build --release` has made.
+pub fn built(file: &str) -> PathBuf {
+    let target = env::var("CARGO_TARGET_DIR").unwrap_or("target".into());
+    in_checkout(&target).join("release").join(file)
+}
+
+/// What a program prints, trimmed. It must succeed.
+pub fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.output();
+    let output = output.with_context(|| format!("can't run {command:?}"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed: {complaint}");
+    Ok(String::from_utf8_lossy(&output.stdout).trim().into())
 }

@@ -23,6 +23,8 @@ pub enum Load {
     Imix,
     /// The sizes that a TLS connection's records grow through: 1369, 4229 and 16384 bytes as 4 : 2 : 1.
     TlsRecords,
+    /// Every length from 1 to 1500 bytes, equally often.
+    Random,
 }
 
 impl Load {
@@ -36,6 +38,7 @@ impl Load {
             Self::Size(size) => vec![size],
             Self::Imix => [vec![40; 7], vec![576; 4], vec![1500]].concat(),
             Self::TlsRecords => [vec![1369; 4], vec![4229; 2], vec![16384]].concat(),
+            Self::Random => (1..=1500).collect(),
         }
     }
 
@@ -51,7 +54,7 @@ impl Load {
     pub fn size(self) -> Option<usize> {
         match self {
             Self::Size(size) => Some(size),
-            Self::Imix | Self::TlsRecords => None,
+            _ => None,
         }
     }
 
@@ -59,6 +62,7 @@ impl Load {
         match self {
             Self::Imix => "IMIX".into(),
             Self::TlsRecords => "TLS mix".into(),
+            Self::Random => "Random".into(),
             Self::Size(size) => {
                 let exact = UNITS
                     .into_iter()
@@ -78,11 +82,11 @@ impl FromStr for Loads {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text.eq_ignore_ascii_case("imix") {
-            return Ok(Self(vec![Load::Imix]));
-        }
-        if text.eq_ignore_ascii_case("tls") {
-            return Ok(Self(vec![Load::TlsRecords]));
+        match &*text.to_lowercase() {
+            "imix" => return Ok(Self(vec![Load::Imix])),
+            "tls" => return Ok(Self(vec![Load::TlsRecords])),
+            "random" => return Ok(Self(vec![Load::Random])),
+            _ => {}
         }
         let (first, last) = text.split_once("..").unwrap_or((text, text));
         let (first, last) = (parse_size(first)?, parse_size(last)?);
@@ -105,7 +109,9 @@ fn parse_size(text: &str) -> Result<usize, String> {
         .iter()
         .find(|(name, _)| name.eq_ignore_ascii_case(suffix));
     let Some((_, unit)) = unit.filter(|_| !digits.is_empty()) else {
-        return Err("write a size like 1420, 16KiB or 1MB, a range like 0..64, imix or tls".into());
+        return Err(
+            "write a size like 1420, 16KiB or 1MB, a range like 0..64, imix, tls or random".into(),
+        );
     };
     let size = digits
         .parse::<usize>()
@@ -130,17 +136,7 @@ mod tests {
 
     #[test]
     fn nonsense_and_excess_are_refused() {
-        for text in [
-            "",
-            "KiB",
-            "-1",
-            "1.5MB",
-            "2GiB",
-            "9..3",
-            "0..4097",
-            "99999999999999999999",
-            "1é",
-        ] {
+        for text in ",KiB,-1,1.5MB,2GiB,9..3,0..4097,99999999999999999999,1é".split(',') {
             assert!(text.parse::<Loads>().is_err(), "{text}");
         }
     }

@@ -1,33 +1,39 @@
 //! Times chasse and its peers side by side. docs/performance.md explains the method.
+//!
+//! Imports go one way: `output` and `suites`, `worker`, `session`, `field`, `verify`,
+//! `contestants`, `driver`, and then the modules that only hold data or do sums.
 
 mod cipher;
 mod contestants;
 mod driver;
 mod environment;
+mod field;
 mod load;
 mod options;
 mod output;
-mod race;
 mod results;
 mod session;
 mod stats;
-mod stepper;
 mod suites;
 mod tier;
 mod timing;
 mod traffic;
 mod verify;
+mod worker;
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 
+// The replay window that the `adapters` suite borrows from chasse-packet looks for this here.
+use chasse_packet::Error;
+
 use options::Options;
 use session::Session;
-use suites::{SUITES, Suite};
 
 /// Times chasse and its peers side by side
 #[derive(Parser)]
@@ -46,68 +52,67 @@ struct Arguments {
     /// Print each suite's report as a line of JSON, in place of the tables
     #[arg(long)]
     json: bool,
+
+    /// Also put each report into this CPU's file in bench/results
+    #[arg(long, conflicts_with_all = ["sizes", "only", "tables", "backend", "check"])]
+    record: bool,
 }
 
 fn commands() -> PossibleValuesParser {
-    let suites = SUITES.iter().map(|suite| (suite.name, suite.about));
+    let suites = suites::every().map(|suite| (suite.name, suite.about));
     let others = [
-        ("all", "Every suite"),
-        (
-            "docs",
-            "Run nothing: put the reports in --out into docs/performance.md and its charts",
-        ),
+        ("all", "Every suite that needs only install-peers.sh"),
+        ("outside", "Every suite that has a script in bench/outside"),
+        ("docs", "Time nothing: put bench/results into the docs"),
     ];
-    PossibleValuesParser::new(
-        suites
-            .chain(others)
-            .map(|(name, about)| PossibleValue::new(name).help(about)),
-    )
+    let value = |(name, about)| PossibleValue::new(name).help(about);
+    PossibleValuesParser::new(suites.chain(others).map(value))
 }
 
 fn main() -> Result<()> {
-    let Arguments {
-        suite,
-        options,
-        out,
-        json,
-    } = Arguments::parse();
-    if suite == "docs" {
-        return output::docs::update(&out);
+    let arguments = Arguments::parse();
+    let Arguments { options, out, .. } = &arguments;
+    let suites: Vec<_> = match &*arguments.suite {
+        "docs" => return output::docs::update(options.check),
+        "all" => suites::IN_PROCESS.iter().collect(),
+        "outside" => suites::OUTSIDE.iter().collect(),
+        name => suites::every().filter(|suite| suite.name == name).collect(),
+    };
+    let mut tables = Vec::new();
+    for suite in &suites {
+        tables.extend(Session::run(suite, options, true)?.tables);
     }
-    let suites: Vec<_> = SUITES
-        .iter()
-        .filter(|known| ["all", known.name].contains(&&*suite))
-        .collect();
-    refuse_unknown_tables(&suites, &options)?;
+    tables.dedup();
+    if let Some(unknown) = options.tables.iter().find(|name| !tables.contains(name)) {
+        let names = tables.join(", ");
+        bail!("no table is called {unknown:?}; choose from {names}");
+    }
     if !options.check {
-        output::create_folder(&out)?;
+        fs::create_dir_all(out).with_context(|| format!("can't create the folder {out:?}"))?;
     }
 
     let (mut checked, mut admitted, mut missing) = (0, BTreeSet::new(), BTreeSet::new());
     for suite in suites {
-        let session = Session::run(suite, &options)?;
-        let report = &session.report;
+        let session = Session::run(suite, options, false)?;
+        let report = session.report;
         if session.checked > 0 && !options.check {
-            let saved = output::save(report, &out);
-            if json {
-                output::terminal::print_json(report)?;
-            } else {
-                output::terminal::print(report, options.unit)?;
-            }
+            let saved = output::save(&report, out);
+            output::terminal::print(&report, options.unit, arguments.json)?;
             eprintln!("Wrote {:?}, and the JSON and CSV beside it.", saved?);
         }
         checked += session.checked;
-        missing.extend(output::absences(report));
+        missing.extend(report.absences());
         admitted.extend(session.admitted.iter().map(|name| name.to_lowercase()));
+        if arguments.record {
+            output::record::add(report)?;
+        }
     }
 
     missing.iter().for_each(|absence| eprintln!("{absence}"));
     for word in &options.only {
-        let is_known = admitted
-            .iter()
-            .any(|name| name.contains(&word.to_lowercase()));
+        let is_in = |name: &String| name.contains(&word.to_lowercase());
         ensure!(
-            is_known,
+            admitted.iter().any(is_in),
             "--only: no contestant in these tables has {word:?} in its name"
         );
     }
@@ -115,20 +120,6 @@ fn main() -> Result<()> {
     if options.check {
         ensure!(missing.is_empty(), "the missing contestants went unchecked");
         println!("{checked} outputs agree with an independent implementation.");
-    }
-    Ok(())
-}
-
-fn refuse_unknown_tables(suites: &[&Suite], options: &Options) -> Result<()> {
-    let mut names = Vec::new();
-    for suite in suites {
-        names.extend(Session::table_names(suite, options)?);
-    }
-    if let Some(unknown) = options.tables.iter().find(|name| !names.contains(name)) {
-        bail!(
-            "no table is called {unknown:?}; choose from {}",
-            names.join(", ")
-        );
     }
     Ok(())
 }

@@ -4,9 +4,20 @@ use std::time::Duration;
 
 use chasse::Backend;
 
-use crate::load::{Load, Loads};
+use crate::load::Loads;
 use crate::results::{Table, Unit};
-use crate::timing::Pace;
+use crate::timing::{self, Pace};
+
+/// What a table times, which decides the length and number of its turns.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Turns {
+    /// Calls on this thread.
+    Calls,
+    /// Calls in another process.
+    Workers,
+    /// Whole runs of a program, one in each turn.
+    Runs,
+}
 
 #[derive(clap::Args, Default)]
 pub struct Options {
@@ -14,7 +25,7 @@ pub struct Options {
     #[arg(long)]
     pub quick: bool,
 
-    /// Message sizes in place of the suite's, up to 1GiB, such as 64,16KiB,400..440,imix,tls
+    /// Message sizes in place of the suite's, up to 1GiB, such as 64,16KiB,400..440,imix,tls,random
     #[arg(long, value_delimiter = ',', value_name = "LIST")]
     pub sizes: Vec<Loads>,
 
@@ -40,34 +51,29 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn loads(&self) -> Vec<Load> {
-        self.sizes
-            .iter()
-            .flat_map(|loads| loads.0.clone())
-            .collect()
-    }
-
     pub fn admits(&self, contestant: &str) -> bool {
         let name = contestant.to_lowercase();
-        self.only.is_empty()
-            || self
-                .only
-                .iter()
-                .any(|word| name.contains(&word.to_lowercase()))
+        let is_in_name = |word: &String| name.contains(&word.to_lowercase());
+        self.only.is_empty() || self.only.iter().any(is_in_name)
     }
 
-    pub fn pace(&self, rows: usize) -> Pace {
-        let (slice_us, rounds) = match (rows > Table::SWEEP_ROWS, self.quick) {
-            (false, false) => (100, 120),
-            (false, true) => (100, 30),
-            (true, false) => (15, 30),
-            (true, true) => (10, 10),
+    pub fn pace(&self, turns: Turns, rows: usize) -> Pace {
+        let (slice_us, rounds, fewest_rounds) = match (turns, self.quick) {
+            (Turns::Calls, false) if rows > Table::SWEEP_ROWS => (15, 30, 2),
+            (Turns::Calls, true) if rows > Table::SWEEP_ROWS => (10, 10, 2),
+            (Turns::Calls, false) => (100, 120, 2),
+            (Turns::Calls, true) => (100, 30, 2),
+            (Turns::Workers, false) => (1000, 120, 5),
+            (Turns::Workers, true) => (1000, 30, 2),
+            (Turns::Runs, false) => (0, 120, 5),
+            (Turns::Runs, true) => (0, 30, 2),
         };
-        let row_budget = Duration::from_millis(if self.quick { 500 } else { 2000 });
         Pace {
             slice: Duration::from_micros(slice_us),
             rounds,
-            row_budget,
+            row_budget: Duration::from_millis(if self.quick { 500 } else { 2000 }),
+            fewest_rounds,
+            clock: timing::multiplier_clock().filter(|_| turns == Turns::Calls),
         }
     }
 
@@ -80,12 +86,8 @@ impl Options {
             (!self.tables.is_empty(), "--tables"),
             (self.backend.is_some(), "--backend"),
         ];
-        let given: Vec<_> = options
-            .iter()
-            .filter(|(given, _)| *given)
-            .map(|(_, name)| *name)
-            .collect();
-        given.join(" ")
+        let given = options.iter().filter(|option| option.0);
+        given.map(|option| option.1).collect::<Vec<_>>().join(" ")
     }
 }
 

@@ -8,6 +8,9 @@ use crate::environment::Environment;
 use crate::load::Load;
 use crate::stats::{Estimate, Figures, Statistic};
 
+/// In a table of text, a figure that wasn't measured.
+pub const ABSENT: &str = "–";
+
 #[derive(Serialize, Deserialize)]
 pub struct Report {
     pub suite: String,
@@ -22,6 +25,11 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn absences(&self) -> Vec<String> {
+        let line = |(name, reason)| format!("Missing: {name}: {reason}.");
+        self.missing.iter().map(line).collect()
+    }
+
     pub fn table(&self, id: &str) -> Option<&Table> {
         self.tables.iter().find(|table| table.id == id)
     }
@@ -34,7 +42,7 @@ impl Report {
             .find(|row| row.label == label)
     }
 
-    /// The fastest tenth's nanoseconds a message.
+    /// The median nanoseconds a message.
     pub fn ns(&self, table: &str, load: Load, contestant: &str) -> Option<f32> {
         self.row(table, load)?.ns(contestant)
     }
@@ -46,7 +54,8 @@ impl Report {
     }
 
     pub fn cycles_per_byte(&self, table: &str, size: usize, contestant: &str) -> Option<f32> {
-        Some(self.ns(table, Load::Size(size), contestant)? * self.table(table)?.ghz? / size as f32)
+        let cell = self.row(table, Load::Size(size))?.cell(contestant)?;
+        Some(cell.ns() * cell.ghz? / size as f32)
     }
 }
 
@@ -55,7 +64,7 @@ impl Report {
 pub struct Table {
     pub id: String,
     pub title: String,
-    /// The core's measured clock, where it can be measured.
+    /// The median of its cells' clocks.
     pub ghz: Option<f32>,
     pub rows: Vec<Row>,
 }
@@ -109,22 +118,15 @@ impl Row {
     }
 
     pub fn ns(&self, name: &str) -> Option<f32> {
-        Some(self.cell(name)?.fastest_tenth.ns.value)
+        Some(self.cell(name)?.ns())
     }
 
-    pub fn fastest(&self, role: Role) -> Option<&Cell> {
-        let cells = self.cells.iter().filter(|cell| cell.role == role);
-        cells.min_by(|a, b| {
-            a.fastest_tenth
-                .ns
-                .value
-                .total_cmp(&b.fastest_tenth.ns.value)
-        })
-    }
-
-    /// How many times faster our fastest entry is than the fastest peer.
-    pub fn lead(&self) -> Option<Estimate> {
-        self.fastest(Role::Ours)?.fastest_tenth.ratio
+    /// How many times as fast `name` is as `rival`, or else as the fastest peer.
+    pub fn lead(&self, name: &str, rival: Option<&str>, statistic: Statistic) -> Option<f32> {
+        let ns = |cell: &Cell| cell.figures(statistic).ns.value;
+        let is_rival = |cell: &&Cell| rival.map_or(cell.role == Role::Peer, |r| cell.name == r);
+        let rivals = self.cells.iter().filter(is_rival);
+        Some(rivals.map(ns).reduce(f32::min)? / ns(self.cell(name)?))
     }
 }
 
@@ -151,14 +153,14 @@ impl Unit {
     }
 
     /// `None` for a rate of empty messages, and for cycles where the clock is unknown.
-    pub fn convert(self, ns: Estimate, row: &Row, table: &Table) -> Option<Estimate> {
+    pub fn convert(self, ns: Estimate, row: &Row, cell: &Cell) -> Option<Estimate> {
         let bytes = Some(row.mean_bytes).filter(|&bytes| bytes > 0.0);
         match self {
             Self::Ns => Some(ns),
             Self::Gb => bytes.map(|bytes| ns.map(|ns| bytes / ns)),
             Self::Cycles => bytes
-                .zip(table.ghz)
-                .map(|(bytes, ghz)| ns.map(|ns| ns * ghz / bytes)),
+                .zip(cell.ghz)
+                .map(|(b, ghz)| ns.map(|ns| ns * ghz / b)),
         }
     }
 }
@@ -167,11 +169,18 @@ impl Unit {
 pub struct Cell {
     pub name: String,
     pub role: Role,
+    /// The clock that it ran at, where that can be measured.
+    pub ghz: Option<f32>,
     pub fastest_tenth: Figures,
     pub median: Figures,
 }
 
 impl Cell {
+    /// The median.
+    pub fn ns(&self) -> f32 {
+        self.median.ns.value
+    }
+
     pub fn figures(&self, statistic: Statistic) -> Figures {
         match statistic {
             Statistic::FastestTenth => self.fastest_tenth,
@@ -210,11 +219,40 @@ impl Sheet {
         }
     }
 
-    pub fn push(&mut self, row: impl IntoIterator<Item: ToString>) {
-        self.rows.push(strings(row));
+    /// Adds a row: its name, then its other cells.
+    pub fn push(&mut self, name: &str, cells: impl IntoIterator<Item: ToString>) {
+        self.rows.push([vec![name.into()], strings(cells)].concat());
     }
+
+    /// A sheet with a column for each label.
+    pub fn across(
+        id: &str,
+        title: &str,
+        corner: &str,
+        labels: impl Iterator<Item: ToString>,
+    ) -> Self {
+        Self::new(id, title, [vec![corner.into()], strings(labels)].concat())
+    }
+}
+
+/// Three significant digits, or all of a large number's.
+pub fn figure(value: f32) -> String {
+    let bounds = [99.95, 9.995, 0.9995].iter();
+    let decimals = bounds.filter(|&&bound| value.abs() < bound).count();
+    format!("{value:.decimals$}")
+}
+
+/// A ratio, to two decimals.
+pub fn quotient(value: Option<f32>) -> String {
+    value.map_or(ABSENT.into(), |value| format!("{value:.2}"))
 }
 
 fn strings(items: impl IntoIterator<Item: ToString>) -> Vec<String> {
     items.into_iter().map(|item| item.to_string()).collect()
+}
+
+#[test]
+fn figures_keep_three_digits() {
+    let figures = [0.1234, 0.9999, 1.234, 12.34, 99.99, 12345.6].map(figure);
+    assert_eq!(figures, ["0.123", "1.00", "1.23", "12.3", "100", "12346"]);
 }

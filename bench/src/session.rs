@@ -1,44 +1,39 @@
 //! One run of one suite: applies the options, times tables and collects the report.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
 use chasse::Backend;
 
+use crate::cipher::Algorithm;
+use crate::contestants::Entry;
+use crate::driver::Work;
 use crate::environment::Environment;
-use crate::load::Load;
-use crate::options::Options;
+use crate::field::{Entrant, Field};
+use crate::load::{Load, MIB};
+use crate::options::{Options, Turns};
 use crate::results::{Cell, Report, Role, Row, Sheet, Table};
 use crate::stats::Statistic;
-use crate::suites::Suite;
-use crate::timing::{self, Job};
+use crate::tier::Tier;
+use crate::timing::{self, Runner};
+use crate::verify::Contestant;
 
-/// One contestant's job in one row of a table.
-pub struct Entrant {
-    pub name: String,
-    pub role: Role,
-    pub job: Box<dyn Job>,
-    /// Times are reported for one message, however many a call handles.
-    pub messages_per_call: usize,
-}
-
-impl Entrant {
-    pub fn new(name: &str, role: Role, job: impl Job + 'static) -> Self {
-        Self {
-            name: name.into(),
-            role,
-            job: Box::new(job),
-            messages_per_call: 1,
-        }
-    }
+pub struct Suite {
+    pub name: &'static str,
+    pub about: &'static str,
+    /// It is also run just to list its tables, so it does nothing costly until one is wanted.
+    pub run: fn(&mut Session) -> Result<()>,
 }
 
 pub struct Session<'a> {
     pub options: &'a Options,
     pub report: Report,
-    /// Present when the suite is only asked for the names of its tables.
-    listing: Option<Vec<String>>,
+    /// What the next tables time.
+    pub turns: Turns,
+    is_listing: bool,
+    /// The tables that the suite has announced.
+    pub tables: Vec<String>,
     /// The contestants that `--only` let in.
     pub admitted: BTreeSet<String>,
     /// How many jobs have passed their output check.
@@ -46,31 +41,23 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn run(suite: &Suite, options: &'a Options) -> Result<Self> {
-        Self::start(suite, options, None)
-    }
-
-    /// The suite's tables on this CPU. Nothing is run.
-    pub fn table_names(suite: &Suite, options: &'a Options) -> Result<Vec<String>> {
-        Ok(Self::start(suite, options, Some(Vec::new()))?
-            .listing
-            .unwrap_or_default())
-    }
-
-    fn start(suite: &Suite, options: &'a Options, listing: Option<Vec<String>>) -> Result<Self> {
+    /// With `is_listing`, the suite only announces its tables.
+    pub fn run(suite: &Suite, options: &'a Options, is_listing: bool) -> Result<Self> {
         let report = Report {
             suite: suite.name.into(),
             about: suite.about.into(),
             environment: Environment::detect(options.departures()),
             versions: BTreeSet::new(),
-            missing: BTreeMap::new(),
+            missing: Default::default(),
             tables: Vec::new(),
             sheets: Vec::new(),
         };
         let mut session = Self {
             options,
             report,
-            listing,
+            turns: Turns::Calls,
+            is_listing,
+            tables: Vec::new(),
             admitted: BTreeSet::new(),
             checked: 0,
         };
@@ -83,43 +70,59 @@ impl<'a> Session<'a> {
         self.options.backend.unwrap_or_else(Backend::detect)
     }
 
-    /// The loads from `--sizes`, or else the suite's own.
-    pub fn loads(&self, defaults: impl IntoIterator<Item = Load>) -> Vec<Load> {
-        let chosen = self.options.loads();
-        if chosen.is_empty() {
-            defaults.into_iter().collect()
-        } else {
-            chosen
+    pub fn tier(&self) -> Tier {
+        Tier::new(self.backend(), true)
+    }
+
+    /// The default tier and then, unless `--backend` chose one, those of `narrower` that this CPU has.
+    pub fn tiers(&self, narrower: &[&str]) -> Vec<Tier> {
+        let others = narrower.iter().filter_map(|name| Backend::from_name(name));
+        let others = others.filter(|&it| self.options.backend.is_none() && it != self.backend());
+        let others = others.map(|backend| Tier::new(backend, false));
+        [self.tier()].into_iter().chain(others).collect()
+    }
+
+    /// The loads from `--sizes`, or else the suite's own sizes and mixes.
+    pub fn loads(&self, sizes: impl IntoIterator<Item = usize>, mixes: &[Load]) -> Vec<Load> {
+        match &self.options.sizes[..] {
+            [] => [&Load::sizes(sizes), mixes].concat(),
+            chosen => chosen.iter().flat_map(|loads| loads.0.clone()).collect(),
         }
     }
 
     /// Like `loads`, for tables that can't run a mix.
     pub fn sizes(&self, defaults: impl IntoIterator<Item = usize>) -> Vec<Load> {
-        let mut loads = self.loads(Load::sizes(defaults));
-        loads.retain(|load| load.size().is_some());
+        self.sizes_within(.., defaults)
+    }
+
+    /// Like `sizes`, for tables that can't run every size.
+    pub fn sizes_within(
+        &self,
+        bounds: impl std::ops::RangeBounds<usize>,
+        defaults: impl IntoIterator<Item = usize>,
+    ) -> Vec<Load> {
+        let mut loads = self.loads(defaults, &[]);
+        loads.retain(|load| load.size().is_some_and(|size| bounds.contains(&size)));
         loads
     }
 
     /// Announces a table, and tells whether `--tables` lets it run.
     pub fn wants(&mut self, id: &str) -> bool {
-        if let Some(listing) = &mut self.listing {
-            listing.push(id.into());
-            return false;
-        }
-        self.options.tables.is_empty() || self.options.tables.iter().any(|wanted| wanted == id)
+        self.tables.push(id.into());
+        let chosen = &self.options.tables;
+        !self.is_listing && (chosen.is_empty() || chosen.iter().any(|wanted| wanted == id))
     }
 
     /// Whether `--only` lets a contestant take part.
     pub fn admits(&mut self, contestant: &str) -> bool {
         let is_admitted = self.options.admits(contestant);
-        if is_admitted {
-            self.admitted.insert(contestant.into());
-        }
+        self.admitted.extend(is_admitted.then(|| contestant.into()));
         is_admitted
     }
 
-    pub fn note_version(&mut self, library: &str, version: &str) {
-        self.report.versions.insert(format!("{library} {version}"));
+    /// Takes a library's name and version, such as "ring 0.17.14".
+    pub fn note_version(&mut self, version: impl Into<String>) {
+        self.report.versions.insert(version.into());
     }
 
     pub fn note_missing(&mut self, contestant: &str, reason: String) {
@@ -132,7 +135,69 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Times one table. `entrants` checks the contestants' output for a load, then returns their jobs.
+    /// Readies the entries that `--only` admits, and records each one's version or why it is missing.
+    pub fn field(&mut self, work: Work, entries: &[Entry]) -> Field {
+        let mut contestants = Vec::new();
+        for entry in entries {
+            match self
+                .admits(&entry.name)
+                .then(|| Contestant::new(entry.clone()))
+            {
+                Some(Ok(contestant)) => {
+                    self.note_version(format!("{} {}", entry.library, contestant.version));
+                    contestants.push(contestant);
+                }
+                Some(Err(reason)) => self.note_missing(&entry.name, reason),
+                None => {}
+            }
+        }
+        Field::new(work, contestants)
+    }
+
+    /// Checks ciphers' output at each load, then times them.
+    pub fn race(
+        &mut self,
+        id: &str,
+        title: &str,
+        work: Work,
+        loads: &[Load],
+        entries: &[Entry],
+    ) -> Result<()> {
+        self.mixed_race(id, title, loads, &[(work, entries)])
+    }
+
+    /// A race of the tier's whole field, under a table's name and subject.
+    pub fn contest(
+        &mut self,
+        tier: &Tier,
+        (id, subject): (&str, &str),
+        work: Work,
+        loads: &[Load],
+        algorithm: Algorithm,
+    ) -> Result<()> {
+        let (id, title) = (tier.id(id), tier.race_title(subject));
+        self.race(&id, &title, work, loads, &tier.field(algorithm))
+    }
+
+    /// A race whose contestants do different work, such as opening and rejecting.
+    pub fn mixed_race(
+        &mut self,
+        id: &str,
+        title: &str,
+        loads: &[Load],
+        groups: &[(Work, &[Entry])],
+    ) -> Result<()> {
+        if !self.wants(id) {
+            return Ok(());
+        }
+        let fields: Vec<_> = groups.iter().map(|it| self.field(it.0, it.1)).collect();
+        self.measure(id, title, loads, |load| {
+            let entrants: Result<Vec<_>> = fields.iter().map(|it| it.entrants(load)).collect();
+            Ok(entrants?.into_iter().flatten().collect())
+        })
+    }
+
+    /// Times one table of any jobs. `entrants` gives those of one row.
     pub fn measure(
         &mut self,
         id: &str,
@@ -143,46 +208,41 @@ impl<'a> Session<'a> {
         if !self.wants(id) {
             return Ok(());
         }
-        let mut progress = self.progress(id);
-        let (mut rows, mut jobs) = (Vec::new(), Vec::new());
+        let progress = self.progress(id);
+        let (mut rows, mut runners) = (Vec::new(), Vec::new());
         for &load in loads {
-            let mut entrants =
-                entrants(load).with_context(|| format!("table {id} at {}", load.label()))?;
+            let place = || format!("table {id} at {}", load.label());
+            let mut entrants = entrants(load).with_context(place)?;
             entrants.retain(|entrant| self.admits(&entrant.name));
             self.checked += entrants.len();
-            if !entrants.is_empty() {
-                let split = |e: Entrant| ((e.name, e.role, e.messages_per_call), e.job);
-                let (labels, row_jobs): (Vec<_>, Vec<_>) = entrants.into_iter().map(split).unzip();
+            if self.options.check {
+                // A job that would fail under the clock fails here too. Huge ones differ only in size.
+                for entrant in entrants.iter_mut().filter(|_| load.longest() <= MIB) {
+                    (entrant.job)(2).with_context(place)?;
+                }
+            } else if !entrants.is_empty() {
+                let split =
+                    |e: Entrant| ((e.name, e.role, e.messages_per_call), Runner::new(e.job));
+                let (labels, row): (Vec<_>, Vec<_>) = entrants.into_iter().map(split).unzip();
                 rows.push((load, labels));
-                jobs.push(row_jobs);
+                runners.push(row);
             }
         }
 
-        if self.options.check {
-            // A job that would fail under the clock fails here too. Huge ones differ only in size.
-            for (_, row) in rows
-                .iter()
-                .zip(&mut jobs)
-                .filter(|((load, _), _)| load.longest() <= 1 << 16)
-            {
-                for job in row {
-                    job.prepare(2);
-                    job.run(2);
-                }
-            }
-        } else if !rows.is_empty() {
-            let timings =
-                timing::take_turns(&mut jobs, self.options.pace(rows.len()), &mut progress);
-            let ghz = (!timings.cycles.is_empty())
-                .then(|| 1.0 / Statistic::FastestTenth.of(&timings.cycles));
-            let rows = rows.into_iter().zip(timings.calls);
-            let rows = rows
-                .map(|((load, labels), calls)| summarise(load, labels, calls))
-                .collect();
+        if !rows.is_empty() {
+            // A sweep has too many rows to calibrate each, and a huge message sets its own clock.
+            let stride = rows.len().div_ceil(Table::SWEEP_ROWS);
+            let is_chosen = |i: usize| i.is_multiple_of(stride) && rows[i].0.longest() <= 4 * MIB;
+            let pace = self.options.pace(self.turns, rows.len());
+            timing::calibrate(&mut runners, is_chosen, pace)
+                .and_then(|()| timing::take_turns(&mut runners, pace, &progress))
+                .with_context(|| format!("table {id}"))?;
+            let rows: Vec<_> = rows.into_iter().zip(runners).map(summarise).collect();
+            let cells = rows.iter().flat_map(|row| &row.cells);
             self.report.tables.push(Table {
                 id: id.into(),
                 title: title.into(),
-                ghz,
+                ghz: median(&cells.filter_map(|cell| cell.ghz).collect::<Vec<_>>()),
                 rows,
             });
         }
@@ -191,45 +251,45 @@ impl<'a> Session<'a> {
     }
 
     /// Shows a table's name on standard error and, on a terminal, the share that is done.
-    pub fn progress(&self, id: &str) -> impl FnMut(f32) + use<> {
+    pub fn progress(&self, id: &str) -> impl Fn(f32) + use<> {
         let name = format!("{}/{id}", self.report.suite);
         let is_terminal = io::stderr().is_terminal();
         eprint!("{name}{}", if is_terminal { "" } else { "\n" });
         move |done| {
             if is_terminal {
-                eprint!(
-                    "\r{name} {:3.0}%{}",
-                    done * 100.0,
-                    if done < 1.0 { "" } else { "\n" }
-                );
+                let end = if done < 1.0 { "" } else { "\n" };
+                eprint!("\r{name} {:3.0}%{end}", done * 100.0);
             }
         }
     }
 }
 
-fn summarise(load: Load, labels: Vec<(String, Role, usize)>, mut samples: Vec<Vec<f32>>) -> Row {
-    for (samples, (_, _, messages)) in samples.iter_mut().zip(&labels) {
-        samples.iter_mut().for_each(|ns| *ns /= *messages as f32);
+/// An entrant's name, role and messages a call.
+type Label = (String, Role, usize);
+
+fn summarise(((load, labels), mut runners): ((Load, Vec<Label>), Vec<Runner>)) -> Row {
+    for (runner, label) in runners.iter_mut().zip(&labels) {
+        runner.ns.iter_mut().for_each(|ns| *ns /= label.2 as f32);
     }
-    let series: Vec<_> = samples.iter().map(Vec::as_slice).collect();
-    let is_peer: Vec<_> = labels
-        .iter()
-        .map(|(_, role, _)| *role == Role::Peer)
-        .collect();
+    let series: Vec<_> = runners.iter().map(|runner| &runner.ns[..]).collect();
+    let is_peer: Vec<_> = labels.iter().map(|label| label.1 == Role::Peer).collect();
     let [fastest, medians] = Statistic::BOTH.map(|statistic| statistic.compare(&series, &is_peer));
-    let cells = labels.into_iter().zip(fastest).zip(medians);
+    let cell = |(index, (name, role, _)): (usize, Label)| Cell {
+        name,
+        role,
+        ghz: median(&runners[index].ghz),
+        fastest_tenth: fastest[index],
+        median: medians[index],
+    };
     Row {
         label: load.label(),
         size: load.size(),
         mean_bytes: load.mean(),
-        rounds: samples[0].len(),
-        cells: cells
-            .map(|(((name, role, _), fastest_tenth), median)| Cell {
-                name,
-                role,
-                fastest_tenth,
-                median,
-            })
-            .collect(),
+        rounds: series[0].len(),
+        cells: labels.into_iter().enumerate().map(cell).collect(),
     }
+}
+
+fn median(samples: &[f32]) -> Option<f32> {
+    (!samples.is_empty()).then(|| Statistic::Median.of(samples))
 }

@@ -8,8 +8,15 @@ const RESAMPLES: usize = 400;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     pub value: f32,
+    /// The recorded results leave the interval out.
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub low: f32,
+    #[serde(default, skip_serializing_if = "is_zero")]
     pub high: f32,
+}
+
+fn is_zero(bound: &f32) -> bool {
+    *bound == 0.0
 }
 
 impl Estimate {
@@ -38,6 +45,7 @@ impl Estimate {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Figures {
     pub ns: Estimate,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub ratio: Option<Estimate>,
 }
 
@@ -155,22 +163,9 @@ mod tests {
             (136.0..143.0).contains(&ns.low) && (156.0..163.0).contains(&ns.high),
             "{ns:?}"
         );
-        assert_eq!(
-            figures[0].ratio,
-            Some(Estimate {
-                value: 2.0,
-                low: 2.0,
-                high: 2.0
-            })
-        );
-    }
-
-    #[test]
-    fn there_is_no_ratio_without_a_peer() {
-        assert!(
-            Statistic::Median.compare(&[&[1.0, 2.0]], &[false])[0]
-                .ratio
-                .is_none()
-        );
+        let ratio = figures[0].ratio.unwrap();
+        assert_eq!([ratio.low, ratio.value, ratio.high], [2.0; 3]);
+        let without_a_peer = Statistic::Median.compare(&series, &[false; 4]);
+        assert!(without_a_peer[0].ratio.is_none());
     }
 }

@@ -4,7 +4,6 @@ use chasse::Backend;
 
 use crate::cipher::Algorithm;
 use crate::contestants::{self, Entry, Limit};
-use crate::session::Session;
 
 pub struct Tier {
     pub backend: Backend,
@@ -13,25 +12,8 @@ pub struct Tier {
     is_default: bool,
 }
 
-impl Session<'_> {
-    /// The default tier and then, unless `--backend` chose one, those of `narrower` that this CPU has.
-    pub fn tiers(&self, narrower: &[&str]) -> Vec<Tier> {
-        let others = narrower.iter().filter_map(|name| Backend::from_name(name));
-        let others =
-            others.filter(|&backend| self.options.backend.is_none() && backend != self.backend());
-        [self.tier()]
-            .into_iter()
-            .chain(others.map(|backend| Tier::new(backend, false)))
-            .collect()
-    }
-
-    pub fn tier(&self) -> Tier {
-        Tier::new(self.backend(), true)
-    }
-}
-
 impl Tier {
-    fn new(backend: Backend, is_default: bool) -> Self {
+    pub fn new(backend: Backend, is_default: bool) -> Self {
         let limit = match backend.name() {
             _ if backend == Backend::detect() => Limit::None,
             "avx2" => Limit::Avx2,
@@ -75,10 +57,7 @@ impl Tier {
 
     /// chasse, and every peer that can keep to the limit.
     pub fn field(&self, algorithm: Algorithm) -> Vec<Entry> {
-        [
-            vec![self.ours(algorithm)],
-            contestants::peers(algorithm, self.limit),
-        ]
-        .concat()
+        let peers = contestants::peers(algorithm, self.limit);
+        [vec![self.ours(algorithm)], peers].concat()
     }
 }

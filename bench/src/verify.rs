@@ -3,11 +3,10 @@
 use anyhow::{Result, ensure};
 
 use crate::cipher::Algorithm;
-use crate::contestants::{self, Contestant};
-use crate::driver::{Driver, Flow};
+use crate::contestants::{self, Entry};
+use crate::driver::{Builder, Flow, Work};
 use crate::load::{Load, MIB};
-use crate::race::{Work, seal_in_layers};
-use crate::traffic::{self, Buffer, Message, Traffic};
+use crate::traffic::{Buffer, Message, Pattern, Traffic};
 
 /// Longer messages take no new path through any library, and slow ciphers would need minutes.
 const LONGEST_CHECKED: usize = 4 * MIB + 1;
@@ -15,98 +14,78 @@ const LONGEST_CHECKED: usize = 4 * MIB + 1;
 /// RFC 4503, appendix A.2: the first block for a zero key and IV, least significant byte first.
 const RABBIT_FIRST_BLOCK: [u8; 16] = 0xC6A7275E_F85495D8_7CCD5D37_6705B7ED_u128.to_le_bytes();
 
-pub struct Verifier {
-    name: String,
-    authenticates: bool,
-    work: Work,
-    witness_name: String,
-    witness: Box<dyn Driver>,
-    last_checked: Option<Load>,
+/// An entry whose library is there, with another library to check it against.
+pub struct Contestant {
+    pub entry: Entry,
+    pub version: String,
+    pub build: Builder,
+    witness: (&'static str, Builder),
 }
 
-impl Verifier {
-    /// Fails if nothing independent is installed to compare with.
-    pub fn new(contestant: &Contestant, work: Work) -> Result<Self, String> {
+impl Contestant {
+    /// Fails if the library is missing, or anything independent to compare it with.
+    pub fn new(entry: Entry) -> Result<Self, String> {
+        let (version, build) = entry.offer.clone()?;
         // Only one library has Rabbit. It stands as its own witness once it matches the RFC.
-        let witness = if contestant.algorithm == Algorithm::Rabbit && matches_rabbit_rfc(contestant)
-        {
-            contestant.clone()
+        let witness = if entry.algorithm == Algorithm::Rabbit && matches_rabbit_rfc(&build) {
+            (entry.library, build.clone())
         } else {
-            contestants::witness(contestant)?
+            contestants::witness(&entry)?
         };
-        Ok(Self::against(contestant, &witness, work))
-    }
-
-    fn against(contestant: &Contestant, witness: &Contestant, work: Work) -> Self {
-        Self {
-            name: contestant.name.clone(),
-            authenticates: contestant.algorithm.authenticates(),
-            work,
-            witness_name: witness.name.clone(),
-            witness: (witness.build)(&traffic::keys(work.keys)),
-            last_checked: None,
-        }
+        Ok(Self {
+            entry,
+            version,
+            build,
+            witness,
+        })
     }
 
     /// Sealing must match the witness, opening must undo it, and a wrong tag must be refused.
-    pub fn verify(&mut self, driver: &mut dyn Driver, load: Load) -> Result<()> {
-        let load = load
-            .size()
-            .map_or(load, |size| Load::Size(size.min(LONGEST_CHECKED)));
-        if self.last_checked.replace(load) == Some(load) {
-            return Ok(());
-        }
-        let Self {
-            name,
-            witness_name,
-            work,
-            ..
-        } = self;
-        let mut traffic = Traffic::new(load, work.keys);
-        let mut messages = Vec::new();
+    pub fn verify(&self, work: Work, load: Load) -> Result<()> {
+        let load = (load.size()).map_or(load, |size| Load::Size(size.min(LONGEST_CHECKED)));
+        // Where the text lies changes no output, and a sender's numbers must rise.
+        let pattern = match work.pattern {
+            Pattern::OutOfCache | Pattern::Lossy => Pattern::InTurn(1),
+            pattern => pattern,
+        };
+        let (name, keys) = (&self.entry.name, pattern.keys());
+        let (mut driver, mut witness) = ((self.build)(&keys), (self.witness.1)(&keys));
+        let (mut traffic, mut messages) = (Traffic::new(load, pattern), Vec::new());
         traffic.fill(if load.longest() < MIB { 2 } else { 1 }, &mut messages);
         let plaintext = Buffer::new(traffic.buffer_len()).bytes().to_vec();
 
         let (mut expected, mut expected_messages) = (plaintext.clone(), messages.clone());
-        seal_in_layers(
-            &mut *self.witness,
-            *work,
-            &mut expected,
-            &mut expected_messages,
-        );
+        witness.seal(work.flow, &mut expected, &mut expected_messages);
         let mut buffer = plaintext.clone();
-        seal_in_layers(driver, *work, &mut buffer, &mut messages);
+        driver.seal(work.flow, &mut buffer, &mut messages);
         let agrees = messages == expected_messages && same_texts(&messages, &buffer, &expected);
-        ensure!(agrees, "{name} and {witness_name} disagree");
+        ensure!(agrees, "{name} and {} disagree", self.witness.0);
 
+        buffer.copy_from_slice(&plaintext);
+        work.seal_in_layers(&mut *witness, &mut buffer, &mut messages);
+        let mut sealed = buffer.clone();
         let accepted = driver.open(work.flow, &mut buffer, &messages);
         let restored = accepted == messages.len() && same_texts(&messages, &buffer, &plaintext);
         ensure!(restored, "{name} doesn't open what it sealed");
 
-        if self.authenticates {
-            let first_rotation = &mut messages[..work.keys];
-            first_rotation
-                .iter_mut()
-                .for_each(|message| message.tag[15] ^= 1);
-            ensure!(
-                driver.open(work.flow, &mut expected, first_rotation) == 0,
-                "{name} accepts a wrong tag"
-            );
+        if self.entry.algorithm.authenticates() {
+            let forged = &mut messages[..pattern.abreast()];
+            forged.iter_mut().for_each(|message| message.tag[15] ^= 1);
+            let accepted = driver.open(work.flow, &mut sealed, forged);
+            ensure!(accepted == 0, "{name} accepts a wrong tag");
         }
         Ok(())
     }
 }
 
 fn same_texts(messages: &[Message], a: &[u8], b: &[u8]) -> bool {
-    messages
-        .iter()
-        .all(|message| a[message.range()] == b[message.range()])
+    messages.iter().all(|m| a[m.range()] == b[m.range()])
 }
 
-fn matches_rabbit_rfc(contestant: &Contestant) -> bool {
+fn matches_rabbit_rfc(build: &Builder) -> bool {
     let (mut block, mut messages) = ([0; 16], Vec::new());
-    Traffic::new(Load::Size(block.len()), 1).fill(1, &mut messages);
-    (contestant.build)(&[[0; 32]]).seal(Flow::Independent, &mut block, &mut messages);
+    Traffic::new(Load::Size(block.len()), Pattern::InTurn(1)).fill(1, &mut messages);
+    build(&[[0; 32]]).seal(Flow::Independent, &mut block, &mut messages);
     block == RABBIT_FIRST_BLOCK
 }
 
@@ -114,8 +93,8 @@ fn matches_rabbit_rfc(contestant: &Contestant) -> bool {
 mod tests {
     use super::*;
     use crate::cipher::{AAD, nonce};
-    use crate::{driver, race::Operation};
-    use chasse::{Backend, ChaCha20Poly1305};
+    use crate::driver::{self, SEAL};
+    use chasse::ChaCha20Poly1305;
 
     #[derive(Clone, Copy, PartialEq)]
     enum Fault {
@@ -141,29 +120,20 @@ mod tests {
                 is_genuine || fault == Fault::Gullible
             },
         );
-        let contestant =
-            contestants::ours(Algorithm::ChaCha20Poly1305, Backend::portable()).contestant()?;
-        let mut verifier = Verifier::new(&contestant, Operation::Seal.into())?;
-        verifier
-            .verify(&mut *build(&traffic::keys(1)), Load::Size(100))
-            .map_err(|error| error.to_string())
+        let contestant = Contestant::new(Entry::chasse(Algorithm::ChaCha20Poly1305, build))?;
+        (contestant.verify(SEAL, Load::Size(100))).map_err(|error| error.to_string())
     }
 
     #[test]
     fn each_kind_of_wrong_output_is_caught() {
         assert_eq!(verdict(Fault::None), Ok(()));
-        assert_eq!(
-            verdict(Fault::Ciphertext).unwrap_err(),
-            "chasse and ring disagree"
-        );
-        assert_eq!(verdict(Fault::Tag).unwrap_err(), "chasse and ring disagree");
-        assert_eq!(
-            verdict(Fault::Plaintext).unwrap_err(),
-            "chasse doesn't open what it sealed"
-        );
-        assert_eq!(
-            verdict(Fault::Gullible).unwrap_err(),
-            "chasse accepts a wrong tag"
-        );
+        for (fault, complaint) in [
+            (Fault::Ciphertext, "chasse and ring disagree"),
+            (Fault::Tag, "chasse and ring disagree"),
+            (Fault::Plaintext, "chasse doesn't open what it sealed"),
+            (Fault::Gullible, "chasse accepts a wrong tag"),
+        ] {
+            assert_eq!(verdict(fault).unwrap_err(), complaint);
+        }
     }
 }

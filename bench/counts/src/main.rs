@@ -1,9 +1,6 @@
 //! Seals one message of each length, between two calls of [`boundary`]. `scripts/estimate` traces
 //! this program and looks at what ran between them. On x86-64 the program traces itself.
 
-#[path = "../../src/stepper.rs"]
-mod stepper;
-
 use std::hint::black_box;
 use std::process::ExitCode;
 
@@ -36,7 +33,7 @@ fn mark_out(lengths: &[usize], seal: impl Fn(&mut [u8]) -> [u8; TAG_LEN]) {
         if cfg!(target_arch = "x86_64") {
             let mut trace = String::new();
             let mut note = |address, _| trace += &format!("{address:x}\n");
-            stepper::trace(&mut work, &mut note).expect("ptrace is permitted");
+            chasse_counts::trace(&mut work, &mut note).expect("ptrace is permitted");
             print!("{trace}");
         } else {
             work();

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use chasse::batch::{self, Packet};
 use chasse::{Backend, ChaCha20Poly1305, TAG_LEN};
 
-use super::Entry;
+use super::entry::Entry;
 use crate::cipher::{AAD, Algorithm, nonce};
 use crate::driver::{Driver, Flow};
 use crate::traffic::Message;
@@ -47,7 +47,7 @@ impl<const PACKETS: usize> Batches<PACKETS> {
             if OPEN {
                 packet[range.len()..].copy_from_slice(&message.tag);
             }
-            let cipher = &self.0[message.number as usize & (self.0.len() - 1)];
+            let cipher = &self.0[message.key as usize];
             Packet::new(cipher, &nonce(message.number), AAD, packet)
         })
     }

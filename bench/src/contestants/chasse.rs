@@ -2,43 +2,10 @@
 
 use chasse::{Aead, Backend, Poly1305, hazmat::ChaCha};
 
-use super::Entry;
 use crate::cipher::{AAD, Algorithm, nonce};
 use crate::driver::{self, Builder};
-use crate::environment::crate_version;
-use crate::results::Role;
 
-/// # Panics
-/// If a suite asks for an algorithm that chasse doesn't have.
-pub fn ours(algorithm: Algorithm, backend: Backend) -> Entry {
-    Entry::chasse(
-        algorithm,
-        builder(algorithm, backend).expect("chasse has the algorithm"),
-    )
-}
-
-pub fn portable(algorithm: Algorithm) -> Option<Entry> {
-    Some(Entry::chasse(
-        algorithm,
-        builder(algorithm, Backend::portable())?,
-    ))
-}
-
-impl Entry {
-    /// An entry for some way of calling chasse.
-    pub fn chasse(algorithm: Algorithm, build: Builder) -> Self {
-        let offer = Ok((crate_version("chasse"), build));
-        Self {
-            name: "chasse".into(),
-            library: "chasse",
-            algorithm,
-            role: Role::Ours,
-            offer,
-        }
-    }
-}
-
-fn builder(algorithm: Algorithm, backend: Backend) -> Option<Builder> {
+pub fn builder(algorithm: Algorithm, backend: Backend) -> Option<Builder> {
     Some(match algorithm {
         Algorithm::ChaCha20Poly1305 => aead::<12>(backend),
         Algorithm::XChaCha20Poly1305 => aead::<24>(backend),

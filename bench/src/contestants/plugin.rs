@@ -2,56 +2,121 @@
 //! them from `plugins/` into shared libraries with the interface of `plugins/plugin.h`.
 #![allow(unsafe_code)]
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::path::Path;
 
-use super::shared_library::{SharedLibrary, installed, owned_string};
-use super::{Limit, Offer};
-use crate::cipher::{AAD, Algorithm, Cipher, Key, Tag, nonce};
+use libloading::os::unix::Library;
+
+use super::entry::{ADVICE, Limit, Offer, installed};
+use crate::cipher::Algorithm::{self, *};
+use crate::cipher::{AAD, Cipher, Key, Tag, nonce};
 use crate::driver;
-use crate::environment::crate_version;
+
+/// An algorithm's symbol is `FILE_NAME`, with the name from here.
+fn symbol(file: &str, algorithm: Algorithm) -> String {
+    let name = match algorithm {
+        ChaCha20Poly1305 => "aead".into(),
+        XChaCha20Poly1305 => "xaead".into(),
+        _ => algorithm.name().to_lowercase().replace('-', "_"),
+    };
+    format!("{file}_{name}")
+}
 
 pub fn ipsec_mb(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
-    let symbol = match (algorithm, limit) {
-        (Algorithm::ChaCha20Poly1305, Limit::None) => "ipsec_mb_aead",
-        (Algorithm::ChaCha20Poly1305, Limit::Avx2) => "ipsec_mb_aead_avx2",
-        (Algorithm::ChaCha20, Limit::None) => "ipsec_mb_chacha20",
-        (Algorithm::ChaCha20, Limit::Avx2) => "ipsec_mb_chacha20_avx2",
-        (Algorithm::Poly1305, Limit::None) => "ipsec_mb_poly1305",
-        (Algorithm::Poly1305, Limit::Avx2) => "ipsec_mb_poly1305_avx2",
-        _ => return None,
-    };
-    Some(load("ipsec_mb", symbol))
+    let has_it = matches!(algorithm, ChaCha20Poly1305 | ChaCha20 | Poly1305);
+    let symbol = symbol("ipsec_mb", algorithm) + suffix(limit)?;
+    (has_it && cfg!(target_arch = "x86_64")).then(|| load("ipsec_mb", &symbol, open))
+}
+
+pub fn libgcrypt(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
+    let symbol = symbol("gcrypt", algorithm) + suffix(limit)?;
+    matches!(algorithm, ChaCha20Poly1305 | ChaCha20).then(|| load("gcrypt", &symbol, opener(limit)))
+}
+
+pub fn verified_garbage(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
+    let symbol = symbol("garbage", algorithm) + suffix(limit)?;
+    (algorithm == ChaCha20Poly1305).then(|| load("rust", &symbol, opener(limit)))
+}
+
+/// Its ciphers have no AVX-512 code, and so need no mask.
+pub fn libsodium(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
+    let has_it = [
+        ChaCha20Poly1305,
+        XChaCha20Poly1305,
+        ChaCha20,
+        XChaCha20,
+        Salsa20,
+        Poly1305,
+    ];
+    suffix(limit)?;
+    (has_it.contains(&algorithm)).then(|| load("sodium", &symbol("sodium", algorithm), open))
 }
 
 /// It is plain C, and so within every limit.
 pub fn libtomcrypt(algorithm: Algorithm, _: Limit) -> Option<Offer> {
-    let symbol = match algorithm {
-        Algorithm::ChaCha20Poly1305 => "tomcrypt_aead",
-        Algorithm::ChaCha20 => "tomcrypt_chacha20",
-        Algorithm::Aes128Gcm => "tomcrypt_aes128_gcm",
-        Algorithm::Aes256Gcm => "tomcrypt_aes256_gcm",
-        Algorithm::Aes256Ctr => "tomcrypt_aes256_ctr",
-        Algorithm::Aes256Cbc => "tomcrypt_aes256_cbc",
-        Algorithm::Camellia256Cbc => "tomcrypt_camellia256_cbc",
-        _ => return None,
-    };
-    Some(load("tomcrypt", symbol))
+    let has_it = matches!(algorithm, ChaCha20Poly1305 | ChaCha20)
+        || matches!(
+            algorithm,
+            Aes128Gcm | Aes256Gcm | Aes256Ctr | Aes256Cbc | Camellia256Cbc
+        );
+    has_it.then(|| load("tomcrypt", &symbol("tomcrypt", algorithm), open))
 }
 
 /// A second copy of a Rust peer, held to fewer CPU features than the linked one.
-pub fn rust(symbol: &str, package: &str) -> Offer {
-    load("rust", symbol).map(|(_, build)| (crate_version(package), build))
+pub fn rust(symbol: &str, version: String) -> Offer {
+    load("rust", symbol, open).map(|(_, build)| (version, build))
 }
 
-type Call = unsafe extern "C" fn(
-    *mut c_void,
-    *const u8,
-    *const u8,
-    usize,
-    *mut u8,
-    usize,
-    *mut u8,
-) -> c_int;
+fn suffix(limit: Limit) -> Option<&'static str> {
+    match limit {
+        Limit::None => Some(""),
+        Limit::Avx2 => Some("_avx2"),
+        _ => None,
+    }
+}
+
+type Opener = fn(&Path) -> Result<&'static Library, String>;
+
+/// For libraries whose mask holds for the whole process.
+fn opener(limit: Limit) -> Opener {
+    if limit == Limit::None {
+        open
+    } else {
+        open_a_copy
+    }
+}
+
+fn open(path: &Path) -> Result<&'static Library, String> {
+    // SAFETY: loading runs the library's initialisers. These are the peers that the user installed.
+    let library = unsafe { Library::new(path) };
+    let library = library.map_err(|error| format!("{:#}; {ADVICE}", anyhow::Error::from(error)))?;
+    Ok(Box::leak(Box::new(library)))
+}
+
+/// Loads the plug-in and all that it links to once more, in a namespace that the copies share.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn open_a_copy(path: &Path) -> Result<&'static Library, String> {
+    use std::{cell::Cell, ffi::CString, os::unix::ffi::OsStrExt};
+    thread_local!(static NAMESPACE: Cell<libc::Lmid_t> = const { Cell::new(libc::LM_ID_NEWLM) });
+    let path = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+    // SAFETY: as for `open`. A handle that isn't null is live, and the request writes an `Lmid_t`.
+    unsafe {
+        let handle = libc::dlmopen(NAMESPACE.get(), path.as_ptr(), libc::RTLD_NOW);
+        if handle.is_null() {
+            return Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into());
+        }
+        NAMESPACE.with(|id| libc::dlinfo(handle, libc::RTLD_DI_LMID, id.as_ptr().cast()));
+        Ok(Box::leak(Box::new(Library::from_raw(handle))))
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn open_a_copy(_: &Path) -> Result<&'static Library, String> {
+    Err("a masked copy needs glibc".into())
+}
+
+type In = *const u8;
+type Call = unsafe extern "C" fn(*mut c_void, In, In, usize, *mut u8, usize, *mut u8) -> c_int;
 
 /// `struct plugin`.
 #[repr(C)]
@@ -63,20 +128,22 @@ struct Plugin {
     open: Call,
 }
 
-fn load(file: &str, symbol: &str) -> Offer {
-    let library = SharedLibrary::load(&installed(&format!("bench-plugins/{file}.so"))?)?;
-    // SAFETY: each of these symbols is a constant `struct plugin`.
-    let plugin: &'static Plugin = unsafe { library.symbol(symbol)? };
+fn load(file: &str, symbol: &str, open: Opener) -> Offer {
+    let library = open(&installed(&format!("bench-plugins/{file}.so"))?)?;
+    // SAFETY: each of these symbols is a constant `struct plugin`, and the library stays loaded.
+    let plugin = unsafe { library.get::<&'static Plugin>(symbol) };
+    let plugin =
+        *plugin.map_err(|_| format!("the plug-in lacks it; {ADVICE}, with a current Rust"))?;
     // SAFETY: `start` may be called at any time, and returns null or a static C string.
-    let version =
-        unsafe { owned_string((plugin.start)()) }.ok_or("it can't run this way on this CPU")?;
+    let version = unsafe { (plugin.start)().as_ref().map(|text| CStr::from_ptr(text)) };
+    let version = version.ok_or("it can't run this way on this CPU")?;
     let build = driver::cipher(move |key| {
         let state = vec![CacheLine([0; 64]); plugin.state_size.div_ceil(size_of::<CacheLine>())];
         let mut keyed = Keyed { plugin, state };
         keyed.set_key(key);
         keyed
     });
-    Ok((version, build))
+    Ok((version.to_string_lossy().into(), build))
 }
 
 #[derive(Clone)]
@@ -90,7 +157,8 @@ struct Keyed {
 
 impl Keyed {
     fn call(&mut self, call: Call, number: u64, text: &mut [u8], tag: &mut Tag) -> bool {
-        let (state, nonce) = (self.state.as_mut_ptr().cast(), nonce::<16>(number));
+        let (state, nonce) = (self.state.as_mut_ptr().cast(), nonce::<24>(number));
+        let (len, text, tag) = (text.len(), text.as_mut_ptr(), tag.as_mut_ptr());
         // SAFETY: the state is keyed, and every buffer is as long as plugin.h asks.
         unsafe {
             call(
@@ -98,9 +166,9 @@ impl Keyed {
                 nonce.as_ptr(),
                 AAD.as_ptr(),
                 AAD.len(),
-                text.as_mut_ptr(),
-                text.len(),
-                tag.as_mut_ptr(),
+                text,
+                len,
+                tag,
             ) != 0
         }
     }
@@ -114,10 +182,7 @@ impl Cipher for Keyed {
 
     fn seal(&mut self, number: u64, text: &mut [u8]) -> Tag {
         let mut tag = Tag::default();
-        assert!(
-            self.call(self.plugin.seal, number, text, &mut tag),
-            "a plug-in failed to seal"
-        );
+        assert!(self.call(self.plugin.seal, number, text, &mut tag));
         tag
     }
 

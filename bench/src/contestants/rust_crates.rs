@@ -1,14 +1,15 @@
 //! The peers from crates.io.
 
-use super::{Limit, Offer, plugin};
-use crate::cipher::{AAD, Algorithm, Key, first_half, nonce};
+use super::entry::{Limit, Offer};
+use super::plugin;
+use crate::cipher::{AAD, Algorithm, Key, Tag, first_half, nonce};
 use crate::driver::{self, Builder};
 use crate::environment::crate_version;
 
 const FITS: &str = "the key and the text have valid lengths";
 
 fn offer(package: &str, build: Builder) -> Option<Offer> {
-    Some(Ok((crate_version(package), build)))
+    Some(Ok((crate_version(package).into(), build)))
 }
 
 /// The limits that a library's ChaCha meets by having no AVX-512 code.
@@ -17,57 +18,41 @@ fn needs_no_mask(algorithm: Algorithm, limit: Limit) -> bool {
     limit == Limit::None || limit == Limit::Avx2 && !is_aes
 }
 
-pub fn ring(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
-    use ring::aead::{
-        AES_128_GCM, AES_256_GCM, Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey,
+/// ring and aws-lc-rs have one API, but for the call that opens.
+macro_rules! like_ring {
+    ($library:ident, $package:literal, $open:expr) => {
+        pub fn $library(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
+            use ::$library::aead::{self, Aad, LessSafeKey, Nonce, UnboundKey};
+            let aead = match algorithm {
+                _ if !needs_no_mask(algorithm, limit) => return None,
+                Algorithm::ChaCha20Poly1305 => &aead::CHACHA20_POLY1305,
+                Algorithm::Aes128Gcm => &aead::AES_128_GCM,
+                Algorithm::Aes256Gcm => &aead::AES_256_GCM,
+                _ => return None,
+            };
+            let nonce = |number| Nonce::assume_unique_for_key(nonce(number));
+            let build = driver::aead(
+                |key| LessSafeKey::new(UnboundKey::new(aead, &key[..aead.key_len()]).expect(FITS)),
+                move |key, number, text| {
+                    let tag = key.seal_in_place_separate_tag(nonce(number), Aad::from(AAD), text);
+                    tag.expect(FITS).as_ref().try_into().expect(FITS)
+                },
+                move |key, number, text, tag| {
+                    let open: fn(&LessSafeKey, _, _, &mut [u8], &Tag) -> bool = $open;
+                    open(key, nonce(number), Aad::from(AAD), text, tag)
+                },
+            );
+            offer($package, build)
+        }
     };
-    let aead = match algorithm {
-        _ if !needs_no_mask(algorithm, limit) => return None,
-        Algorithm::ChaCha20Poly1305 => &CHACHA20_POLY1305,
-        Algorithm::Aes128Gcm => &AES_128_GCM,
-        Algorithm::Aes256Gcm => &AES_256_GCM,
-        _ => return None,
-    };
-    let nonce = |number| Nonce::assume_unique_for_key(nonce(number));
-    let build = driver::aead(
-        |key| LessSafeKey::new(UnboundKey::new(aead, &key[..aead.key_len()]).expect(FITS)),
-        move |key, number, text| {
-            let tag = key.seal_in_place_separate_tag(nonce(number), Aad::from(AAD), text);
-            tag.expect(FITS).as_ref().try_into().expect(FITS)
-        },
-        move |key, number, text, tag| {
-            key.open_in_place_separate_tag(nonce(number), Aad::from(AAD), (*tag).into(), text, 0..)
-                .is_ok()
-        },
-    );
-    offer("ring", build)
 }
 
-pub fn aws_lc(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
-    use aws_lc_rs::aead::{
-        AES_128_GCM, AES_256_GCM, Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey,
-    };
-    let aead = match algorithm {
-        _ if !needs_no_mask(algorithm, limit) => return None,
-        Algorithm::ChaCha20Poly1305 => &CHACHA20_POLY1305,
-        Algorithm::Aes128Gcm => &AES_128_GCM,
-        Algorithm::Aes256Gcm => &AES_256_GCM,
-        _ => return None,
-    };
-    let nonce = |number| Nonce::assume_unique_for_key(nonce(number));
-    let build = driver::aead(
-        |key| LessSafeKey::new(UnboundKey::new(aead, &key[..aead.key_len()]).expect(FITS)),
-        move |key, number, text| {
-            let tag = key.seal_in_place_separate_tag(nonce(number), Aad::from(AAD), text);
-            tag.expect(FITS).as_ref().try_into().expect(FITS)
-        },
-        move |key, number, text, tag| {
-            key.open_in_place_separate_tag(nonce(number), Aad::from(AAD), tag, text)
-                .is_ok()
-        },
-    );
-    offer("aws-lc-rs", build)
-}
+like_ring!(ring, "ring", |key, nonce, aad, text, tag| {
+    (key.open_in_place_separate_tag(nonce, aad, (*tag).into(), text, 0..)).is_ok()
+});
+like_ring!(aws_lc_rs, "aws-lc-rs", |key, nonce, aad, text, tag| {
+    (key.open_in_place_separate_tag(nonce, aad, tag, text)).is_ok()
+});
 
 pub fn rscrypto(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
     use rscrypto::aead::{self, Aead, expert::AeadWithNonce};
@@ -102,7 +87,10 @@ pub fn rscrypto(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
             )
         }
         (Algorithm::ChaCha20Poly1305, Limit::Avx2) => {
-            return Some(plugin::rust("rscrypto_avx2", "rscrypto"));
+            return Some(plugin::rust(
+                "rscrypto_avx2",
+                crate_version("rscrypto").into(),
+            ));
         }
         (Algorithm::XChaCha20Poly1305, Limit::None) => {
             adapt!(
@@ -160,12 +148,10 @@ pub fn rustcrypto(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
             })
         };
     }
+    let version = |package| format!("{package} {}", crate_version(package));
     let (package, build) = match algorithm {
         Algorithm::ChaCha20Poly1305 if limit == Limit::NoSimd => {
-            return Some(
-                plugin::rust("rustcrypto_soft", "chacha20poly1305")
-                    .map(|(version, build)| (format!("chacha20poly1305 {version}"), build)),
-            );
+            return Some(plugin::rust("rustcrypto_soft", version("chacha20poly1305")));
         }
         _ if !needs_no_mask(algorithm, limit) => return None,
         Algorithm::ChaCha20Poly1305 => (
@@ -194,7 +180,7 @@ pub fn rustcrypto(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
         ),
         _ => return None,
     };
-    Some(Ok((format!("{package} {}", crate_version(package)), build)))
+    Some(Ok((version(package), build)))
 }
 
 /// The witness for intel-ipsec-mb, whose bare cipher skips the block that the AEAD's MAC would use.

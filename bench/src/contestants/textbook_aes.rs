@@ -3,7 +3,7 @@
 
 use std::array;
 
-use super::{Limit, Offer};
+use super::entry::{Limit, Offer};
 use crate::cipher::{Algorithm, Key, Tag, nonce};
 use crate::driver;
 

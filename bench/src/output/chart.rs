@@ -23,99 +23,62 @@ const OTHER_COLOURS: [u32; 12] = [
     0x90caf9, 0x8d6e63, 0x9ccc65,
 ];
 
+const LEAD_AXIS: &str = "speed ÷ fastest peer's";
+
+/// A table, and its caption.
+type Panel<'a> = (&'a Table, &'a str);
+
 /// `None` unless every table has two sizes to draw a line between.
-pub fn speeds(tables: &[&Table], footnote: &str) -> Result<Option<String>> {
-    draw(tables, "GB/s (higher is faster)", footnote, |row, cell| {
-        Some(row.mean_bytes / cell.fastest_tenth.ns.value)
-    })
+pub fn speeds(panels: &[Panel], footnote: &str) -> Result<Option<String>> {
+    let speed: Height = |row, cell| Some(row.mean_bytes / cell.ns());
+    draw(panels, "GB/s (higher is faster)", footnote, speed)
 }
 
 /// Our entries' ratios, over a line at 1 for the fastest peer.
-pub fn leads(tables: &[&Table], footnote: &str) -> Result<Option<String>> {
-    let lead: Height = |_, cell| {
-        Some(
-            cell.fastest_tenth
-                .ratio
-                .filter(|_| cell.role == Role::Ours)?
-                .value,
-        )
-    };
-    draw(tables, LEAD_AXIS, footnote, lead)
+pub fn leads(panels: &[Panel], footnote: &str) -> Result<Option<String>> {
+    let lead: Height = |_, cell| (cell.role == Role::Ours).then_some(cell.median.ratio?.value);
+    draw(panels, LEAD_AXIS, footnote, lead)
 }
-
-const LEAD_AXIS: &str = "speed ÷ fastest peer's";
 
 struct Line<'a> {
     name: &'a str,
     style: ShapeStyle,
 }
 
-fn draw(
-    tables: &[&Table],
-    y_label: &str,
-    footnote: &str,
-    height: Height,
-) -> Result<Option<String>> {
-    let points = |table: &Table, name: &str| -> Vec<(usize, f32)> {
-        let mut points: Vec<_> = table
-            .rows
-            .iter()
-            .filter_map(|row| Some((row.size?, height(row, row.cell(name)?)?)))
-            .collect();
+fn draw(panels: &[Panel], y_label: &str, footnote: &str, height: Height) -> Result<Option<String>> {
+    let points = |table: &Table, line: &Line| {
+        let point = |row: &Row| Some((row.size?, height(row, row.cell(line.name)?)?));
+        let mut points: Vec<_> = table.rows.iter().filter_map(point).collect();
         points.sort_by_key(|point| point.0);
         points.dedup_by_key(|point| point.0);
         points
     };
-    let mut lines = lines(tables);
-    lines.retain(|line| {
-        tables
-            .iter()
-            .any(|table| points(table, line.name).len() > 1)
-    });
-    let panels: Vec<Vec<_>> = tables
-        .iter()
-        .map(|table| lines.iter().map(|line| points(table, line.name)).collect())
-        .collect();
-    if panels.is_empty()
-        || panels
-            .iter()
-            .any(|series| series.iter().all(|points| points.len() < 2))
-    {
+    let is_drawn = |panel: &Panel, line: &Line| points(panel.0, line).len() > 1;
+    let mut lines = lines(panels);
+    lines.retain(|line| panels.iter().any(|panel| is_drawn(panel, line)));
+    let is_blank = |panel| !lines.iter().any(|line| is_drawn(panel, line));
+    if panels.is_empty() || panels.iter().any(is_blank) {
         return Ok(None);
     }
-    let top = panels
-        .iter()
-        .flatten()
-        .flatten()
-        .map(|point| point.1)
-        .fold(0.0, f32::max)
-        * 1.05;
+    let series = |panel: &Panel| lines.iter().map(|line| points(panel.0, line)).collect();
+    let series: Vec<Vec<_>> = panels.iter().map(series).collect();
+    let heights = series.iter().flatten().flatten().map(|point| point.1);
+    let top = 1.05 * heights.fold(0.0, f32::max);
 
-    let legend_width = 60
-        + 7 * lines
-            .iter()
-            .map(|line| line.name.len() as u32)
-            .max()
-            .unwrap_or(0);
+    let longest_name = lines.iter().map(|line| line.name.len() as u32).max();
+    let legend_width = 60 + 7 * longest_name.unwrap_or(0);
     let mut svg = String::new();
     {
         let root = SVGBackend::with_string(&mut svg, (PLOTS_WIDTH + legend_width, HEIGHT))
             .into_drawing_area();
         root.fill(&WHITE)?;
         let (body, foot) = root.split_vertically(HEIGHT - FOOTNOTE_HEIGHT);
-        foot.draw(&Text::new(
-            footnote,
-            (12, 4),
-            (FONT, 14).into_font().color(&RGBColor(90, 90, 90)),
-        ))?;
+        let grey = (FONT, 14).into_font().color(&RGBColor(90, 90, 90));
+        foot.draw(&Text::new(footnote, (12, 4), grey))?;
         let (plots, legend) = body.split_horizontally(PLOTS_WIDTH);
-        for ((area, table), series) in plots
-            .split_evenly((1, tables.len()))
-            .iter()
-            .zip(tables)
-            .zip(&panels)
-        {
-            draw_panel(area, table, (y_label, top), &lines, series)?;
+        let areas = plots.split_evenly((1, panels.len()));
+        for ((area, panel), series) in areas.iter().zip(panels).zip(&series) {
+            draw_panel(area, panel, (y_label, top), &lines, series)?;
         }
         for (line, y) in lines.iter().zip((48..).step_by(22)) {
             legend.draw(&PathElement::new([(4, y), (32, y)], line.style))?;
@@ -126,10 +89,10 @@ fn draw(
     Ok(Some(svg))
 }
 
-fn lines<'a>(tables: &[&'a Table]) -> Vec<Line<'a>> {
+fn lines<'a>(panels: &[Panel<'a>]) -> Vec<Line<'a>> {
     let (mut ours, mut others) = (OUR_COLOURS.iter().cycle(), OTHER_COLOURS.iter().cycle());
     let mut lines: Vec<Line> = Vec::new();
-    for table in tables {
+    for (table, _) in panels {
         for (name, role) in table.contestants() {
             if lines.iter().all(|line| line.name != name) {
                 let (colour, width) = if role == Role::Ours {
@@ -151,7 +114,7 @@ fn lines<'a>(tables: &[&'a Table]) -> Vec<Line<'a>> {
 
 fn draw_panel(
     area: &Area,
-    table: &Table,
+    &(table, caption): &Panel,
     (y_label, top): (&str, f32),
     lines: &[Line],
     series: &[Vec<(usize, f32)>],
@@ -170,7 +133,7 @@ fn draw_panel(
     };
 
     let mut chart = ChartBuilder::on(area)
-        .caption(&table.title, (FONT, 18))
+        .caption(caption, (FONT, 18))
         .margin(10)
         .margin_right(24)
         .x_label_area_size(44)

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use html_escape::encode_text;
 
-use super::{absences, chart, provenance, sheets};
+use super::{chart, sheets};
 use crate::results::{Report, Sheet, Unit};
 
 const STYLE: &str = "body { font: 15px/1.5 sans-serif; max-width: 70em; margin: 2em auto; padding: 0 1em; color: #222; background: #fff }
@@ -18,24 +18,22 @@ pub fn page(report: &Report) -> Result<String> {
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\n\
          <title>{title}</title><style>{STYLE}</style>\n<h1>{title}</h1>\n<ul>"
     );
-    for fact in provenance(&[report]).into_iter().chain(absences(report)) {
+    for fact in [sheets::provenance(&[report]), report.absences()].concat() {
         page += &format!("<li>{}</li>", encode_text(&fact));
     }
-    page += "</ul>\n<p>Figures are the mean of the fastest tenth of the timings, unless they say otherwise. \
-             A ratio above 1 means faster. Long sweeps are printed in extract; the CSV and JSON files have every size.</p>\n";
+    let extracts = "Long sweeps are printed in extract; the CSV and JSON files have every size.";
+    page += &format!("</ul>\n<p>{} {extracts}</p>\n", sheets::LEGEND);
 
     for sheet in &report.sheets {
         page += &format!("<h2>{}</h2>\n{}", encode_text(&sheet.title), grid(sheet));
     }
     for table in &report.tables {
-        page += &format!(
-            "<h2>{} <small>({})</small></h2>\n",
-            encode_text(&table.title),
-            encode_text(&table.id)
-        );
-        page.extend(chart::speeds(&[table], &report.environment.cpu)?);
+        let (title, id) = (encode_text(&table.title), encode_text(&table.id));
+        page += &format!("<h2>{title} <small>({id})</small></h2>\n");
+        let panel = [(table, &*table.title)];
+        page.extend(chart::speeds(&panel, &report.environment.cpu)?);
         if table.is_sweep() {
-            page.extend(chart::leads(&[table], &report.environment.cpu)?);
+            page.extend(chart::leads(&panel, &report.environment.cpu)?);
         }
         page += &grid(&sheets::times_and_ratios(table, &table.extract(), Unit::Ns));
         page += &format!(
@@ -47,21 +45,13 @@ pub fn page(report: &Report) -> Result<String> {
 }
 
 fn grid(sheet: &Sheet) -> String {
-    let classes: Vec<_> = (0..sheet.header.len())
-        .map(|column| {
-            if sheets::is_numeric(sheet, column) {
-                " class=\"figure\""
-            } else {
-                ""
-            }
-        })
-        .collect();
     let line = |tag: &str, cells: &[String]| {
-        let cells = cells
-            .iter()
-            .zip(&classes)
-            .map(|(cell, class)| format!("<{tag}{class}>{}</{tag}>", encode_text(cell)));
-        format!("<tr>{}</tr>\n", cells.collect::<String>())
+        let cell = |(column, text)| {
+            let class = ["text", "figure"][usize::from(sheets::is_numeric(sheet, column))];
+            format!("<{tag} class=\"{class}\">{}</{tag}>", encode_text(text))
+        };
+        let cells: String = cells.iter().enumerate().map(cell).collect();
+        format!("<tr>{cells}</tr>\n")
     };
     let rows: String = sheet.rows.iter().map(|row| line("td", row)).collect();
     format!(
@@ -73,7 +63,7 @@ fn grid(sheet: &Sheet) -> String {
 #[test]
 fn text_from_outside_stays_text() {
     let markup = "<script>";
-    let mut report = super::tests::small_report();
+    let mut report = crate::suites::small_report();
     report.environment.cpu = markup.into();
     report.missing.insert(markup.into(), markup.into());
     report.tables[0].title = markup.into();

@@ -1,61 +1,53 @@
 //! Lays timings out as tables of text, with a column for each size.
 
-use super::figure;
-use crate::results::{Cell, Role, Row, Sheet, Table, Unit};
+use crate::results::{ABSENT, Report, Role, Row, Sheet, Table, Unit, figure};
 use crate::stats::{Estimate, Statistic};
 
-pub const ABSENT: &str = "–";
+pub const LEGEND: &str = "Times are medians. A ratio above 1 means faster: the first is by the \
+    medians, and the one in brackets by the fastest tenth of the timings.";
 
-fn line(
-    name: String,
-    rows: &[&Row],
-    contestant: &str,
-    text: impl Fn(&Row, &Cell) -> Option<String>,
-) -> Vec<String> {
-    let cells = rows
-        .iter()
-        .map(|row| row.cell(contestant).and_then(|cell| text(row, cell)));
-    [name]
-        .into_iter()
-        .chain(cells.map(|cell| cell.unwrap_or(ABSENT.into())))
+fn names_in(table: &Table, role: Role) -> Vec<&str> {
+    let contestants = table.contestants().into_iter();
+    contestants
+        .filter(|it| it.1 == role)
+        .map(|it| it.0)
         .collect()
 }
 
-/// What a table's ratios are against, if it has any.
-pub fn yardstick(table: &Table) -> Option<&str> {
-    let peers: Vec<_> = table
-        .contestants()
-        .into_iter()
-        .filter(|&(_, role)| role == Role::Peer)
-        .collect();
-    match peers[..] {
-        [] => None,
-        [(only, _)] => Some(only),
-        _ => Some("fastest peer"),
-    }
-}
-
 pub fn our_names(table: &Table) -> Vec<&str> {
-    let ours = table
-        .contestants()
-        .into_iter()
-        .filter(|&(_, role)| role == Role::Ours);
-    ours.map(|(name, _)| name).collect()
+    names_in(table, Role::Ours)
 }
 
-/// Each contestant's fastest tenth.
+fn cells(rows: &[&Row], text: impl Fn(&Row) -> Option<String>) -> Vec<String> {
+    (rows.iter().map(|row| text(row).unwrap_or(ABSENT.into()))).collect()
+}
+
+/// By the medians, and in brackets by the fastest tenth.
+pub fn both_ratios(row: &Row, name: &str, rival: Option<&str>) -> Option<String> {
+    let [fastest, median] = Statistic::BOTH.map(|statistic| row.lead(name, rival, statistic));
+    Some(format!("{:.2} ({:.2})", median?, fastest?))
+}
+
+/// Each contestant's medians, and the clocks that it ran at.
 pub fn times(table: &Table, rows: &[&Row], unit: Unit) -> Sheet {
-    let header = [unit.name()]
-        .into_iter()
-        .chain(rows.iter().map(|row| &*row.label));
-    let mut sheet = Sheet::new(&table.id, &table.title, header);
+    let labels = rows
+        .iter()
+        .map(|row| &*row.label)
+        .chain(table.ghz.map(|_| "GHz"));
+    let mut sheet = Sheet::across(&table.id, &table.title, unit.name(), labels);
     for (name, _) in table.contestants() {
-        let text = |row: &Row, cell: &Cell| {
-            Some(figure(
-                unit.convert(cell.fastest_tenth.ns, row, table)?.value,
-            ))
-        };
-        sheet.rows.push(line(name.into(), rows, name, text));
+        let mut line = cells(rows, |row| {
+            let cell = row.cell(name)?;
+            Some(figure(unit.convert(cell.median.ns, row, cell)?.value))
+        });
+        let mut clocks: Vec<_> = rows.iter().filter_map(|row| row.cell(name)?.ghz).collect();
+        clocks.sort_by(f32::total_cmp);
+        line.extend(table.ghz.map(|_| match clocks[..] {
+            [low, .., high] if high > 1.08 * low => format!("{low:.1}–{high:.1}"),
+            [] => ABSENT.into(),
+            _ => format!("{:.2}", clocks[clocks.len() / 2]),
+        }));
+        sheet.push(name, line);
     }
     sheet
 }
@@ -63,65 +55,51 @@ pub fn times(table: &Table, rows: &[&Row], unit: Unit) -> Sheet {
 /// `times`, and then the speed of each of our entries over the fastest peer's.
 pub fn times_and_ratios(table: &Table, rows: &[&Row], unit: Unit) -> Sheet {
     let mut sheet = times(table, rows, unit);
-    let Some(yardstick) = yardstick(table) else {
-        return sheet;
+    let yardstick = match names_in(table, Role::Peer)[..] {
+        [] => return sheet,
+        [only] => only,
+        _ => "fastest peer",
     };
     for name in our_names(table) {
-        let ratio =
-            |cell: &Cell, statistic| Some(format!("{:.2}", cell.figures(statistic).ratio?.value));
-        let interval = |cell: &Cell| {
-            cell.fastest_tenth
-                .ratio
-                .map(|ratio| format!("{:.2}–{:.2}", ratio.low, ratio.high))
+        let interval = |row: &Row| {
+            let ratio = row.cell(name)?.median.ratio?;
+            Some(format!("{:.2}–{:.2}", ratio.low, ratio.high))
         };
-        sheet.rows.extend([
-            line(
-                format!("speed of {name} ÷ {yardstick}"),
-                rows,
-                name,
-                |_, cell| ratio(cell, Statistic::FastestTenth),
-            ),
-            line("  95% interval".into(), rows, name, |_, cell| {
-                interval(cell)
-            }),
-            line("  by the medians".into(), rows, name, |_, cell| {
-                ratio(cell, Statistic::Median)
-            }),
-        ]);
+        let ratios = cells(rows, |row| both_ratios(row, name, None));
+        sheet.push(&format!("speed of {name} ÷ {yardstick}"), ratios);
+        sheet.push("  95% interval of the first", cells(rows, interval));
     }
+    let width = sheet.header.len();
+    (sheet.rows.iter_mut()).for_each(|row| row.resize(width, ABSENT.into()));
     sheet
 }
 
 /// Both statistics in every unit, with their intervals.
 pub fn details(table: &Table) -> Sheet {
-    let header = ["Size", "Contestant", "Statistic"]
-        .into_iter()
-        .chain(Unit::ALL.map(Unit::name))
-        .chain(["ratio", "rounds"]);
+    let header = "Size,Contestant,Statistic,ns,GB/s,cycles/B,ratio,rounds".split(',');
     let mut sheet = Sheet::new(&table.id, &table.title, header);
-    let text = |estimate: Option<Estimate>| {
-        estimate.map_or(ABSENT.into(), |e| {
-            format!(
-                "{} [{}, {}]",
-                figure(e.value),
-                figure(e.low),
-                figure(e.high)
-            )
-        })
+    let text = |e: Estimate| {
+        format!(
+            "{} [{}, {}]",
+            figure(e.value),
+            figure(e.low),
+            figure(e.high)
+        )
     };
     for row in table.extract() {
-        for cell in &row.cells {
-            for statistic in Statistic::BOTH {
-                let figures = cell.figures(statistic);
-                let units = Unit::ALL.map(|unit| text(unit.convert(figures.ns, row, table)));
-                let labels = [&row.label, &cell.name, statistic.name()].map(String::from);
-                sheet.push(
-                    labels
-                        .into_iter()
-                        .chain(units)
-                        .chain([text(figures.ratio), row.rounds.to_string()]),
-                );
-            }
+        for (cell, statistic) in row
+            .cells
+            .iter()
+            .flat_map(|it| Statistic::BOTH.map(|s| (it, s)))
+        {
+            let figures = cell.figures(statistic);
+            let units = Unit::ALL.map(|unit| unit.convert(figures.ns, row, cell));
+            let mut line = vec![cell.name.clone(), statistic.name().into()];
+            line.extend(
+                (units.iter().chain([&figures.ratio])).map(|it| it.map_or(ABSENT.into(), text)),
+            );
+            line.push(row.rounds.to_string());
+            sheet.push(&row.label, line);
         }
     }
     sheet
@@ -133,4 +111,34 @@ pub fn is_numeric(sheet: &Sheet, column: usize) -> bool {
         cell == ABSENT || cell.starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c))
     };
     column > 0 && sheet.rows.iter().all(|row| is_figure(&row[column]))
+}
+
+/// The facts that a reader needs to judge or repeat the runs of one CPU.
+pub fn provenance(reports: &[&Report]) -> Vec<String> {
+    let machine = &reports[0].environment;
+    let (cpu, cores, backends) = (&machine.cpu, machine.cores, machine.backends.join(", "));
+    let mut lines = vec![format!("CPU: {cpu}, {cores} cores. Back ends: {backends}.")];
+    lines.retain(|_| !backends.is_empty());
+
+    let mut builds = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for report in reports {
+        let it = &report.environment;
+        let facts = [
+            ("", &it.compiler),
+            (", at commit ", &it.commit),
+            (", with ", &it.options),
+        ];
+        let facts = facts.iter().filter(|(_, fact)| !fact.is_empty());
+        let build: String = facts.map(|(lead, fact)| format!("{lead}{fact}")).collect();
+        builds.entry(build).or_default().push(&*report.suite);
+    }
+    lines.extend(
+        (builds.iter()).map(|(build, suites)| format!("Built by {build}: {}.", suites.join(", "))),
+    );
+
+    let mut versions: Vec<_> = reports.iter().flat_map(|it| it.versions.clone()).collect();
+    versions.sort_by_key(|version| version.to_lowercase());
+    versions.dedup();
+    lines.push(format!("Libraries: {}.", versions.join(", ")));
+    lines
 }

@@ -3,16 +3,13 @@
 use anyhow::Result;
 use chasse::Backend;
 
-use super::Suite;
-use super::claims::{Claims, Test::*};
-use crate::cipher::Algorithm::{self, Aes128Gcm, Aes256Ctr, Aes256Gcm, ChaCha20, ChaCha20Poly1305};
+use super::claims::{self, FASTER, Test::*};
+use crate::cipher::Algorithm::{self, Aes128Gcm, Aes256Ctr, Aes256Gcm, ChaCha20};
 use crate::contestants::{Entry, Limit, ours, peer, peers};
-use crate::driver::Flow;
+use crate::driver::{Flow, OPEN, SEAL};
 use crate::load::{KIB, Load};
-use crate::output::figure;
-use crate::race::Operation::{Open, Seal};
-use crate::results::{Report, Role, Row, Sheet};
-use crate::session::Session;
+use crate::results::{Report, Row, Sheet, figure, quotient};
+use crate::session::{Session, Suite};
 
 pub const SUITE: Suite = Suite {
     name: "aes",
@@ -20,20 +17,24 @@ pub const SUITE: Suite = Suite {
     run,
 };
 
+const AEAD: Algorithm = Algorithm::ChaCha20Poly1305;
 const MASKED: &str = "OpenSSL without AES-NI";
+const TOMCRYPT: &str = "LibTomCrypt";
 const CHASSE: &str = "ChaCha20-Poly1305, chasse";
 const CHASSE_AVX2: &str = "ChaCha20-Poly1305, chasse avx2";
 const OPENSSL_AVX2: &str = "ChaCha20-Poly1305, OpenSSL on AVX2";
 const FRESH: &str = ", fresh key";
 
-/// Each library's bare cipher, and the AEAD that is built on it.
-const PAIRS: [(&str, Algorithm, Algorithm); 6] = [
-    ("chasse", ChaCha20, ChaCha20Poly1305),
-    ("OpenSSL", ChaCha20, ChaCha20Poly1305),
-    ("LibTomCrypt", ChaCha20, ChaCha20Poly1305),
+/// A library's bare cipher, and the AEAD that is built on it.
+type Pair = (&'static str, Algorithm, Algorithm);
+
+const PAIRS: [Pair; 6] = [
+    ("chasse", ChaCha20, AEAD),
+    ("OpenSSL", ChaCha20, AEAD),
+    (TOMCRYPT, ChaCha20, AEAD),
     ("OpenSSL", Aes256Ctr, Aes256Gcm),
     (MASKED, Aes256Ctr, Aes256Gcm),
-    ("LibTomCrypt", Aes256Ctr, Aes256Gcm),
+    (TOMCRYPT, Aes256Ctr, Aes256Gcm),
 ];
 
 fn name(algorithm: Algorithm, library: &str) -> String {
@@ -43,203 +44,120 @@ fn name(algorithm: Algorithm, library: &str) -> String {
 fn run(session: &mut Session) -> Result<()> {
     let backend = session.backend();
     let entry = |algorithm, library| {
-        let entry = match library {
+        Entry::with_algorithm(match library {
             "chasse" => ours(algorithm, backend),
+            "chasse portable" => ours(algorithm, Backend::portable()).named(library),
             MASKED => peer("OpenSSL", algorithm, Limit::NoAesHardware).named(MASKED),
             _ => peer(library, algorithm, Limit::None),
-        };
-        entry.with_algorithm()
+        })
     };
-    let aside = |algorithm, library| entry(algorithm, library).in_role(Role::Aside);
-    let chasse = || vec![entry(ChaCha20Poly1305, "chasse")];
-    let on_avx2 = Backend::from_name("avx2").map(|avx2| {
-        ours(ChaCha20Poly1305, avx2)
-            .named(CHASSE_AVX2)
-            .in_role(Role::Aside)
-    });
-    let sweep = session.sizes(
-        (0..4 * KIB)
-            .step_by(16)
-            .chain((4 * KIB..=16 * KIB).step_by(KIB)),
-    );
+    let aside = |algorithm, library| entry(algorithm, library).aside();
+    let both_gcms = |library| [entry(Aes128Gcm, library), entry(Aes256Gcm, library)];
+    let chasse = || vec![entry(AEAD, "chasse")];
 
-    let gcm: Vec<_> = [Aes128Gcm, Aes256Gcm]
-        .into_iter()
-        .flat_map(|gcm| peers(gcm, Limit::None))
-        .map(Entry::with_algorithm)
-        .collect();
-    let hardware = [chasse(), gcm.clone()].concat();
-    session.race(
-        "hardware",
-        "seal, against AES-GCM in hardware",
-        Seal,
-        &sweep,
-        &hardware,
-    )?;
-    session.race(
-        "hardware-open",
-        "open, against AES-GCM in hardware",
-        Open,
-        &sweep,
-        &hardware,
-    )?;
-    session.race(
-        "hardware-latency",
-        "seal latency, against AES-GCM in hardware",
-        Seal.with_flow(Flow::Chained),
-        &sweep,
-        &hardware,
-    )?;
-
+    let mut hardware = chasse();
+    let gcms = [Aes128Gcm, Aes256Gcm].map(|gcm| peers(gcm, Limit::None));
+    hardware.extend(gcms.concat().into_iter().map(Entry::with_algorithm));
     let mut software = chasse();
-    let portable = ours(ChaCha20Poly1305, Backend::portable()).named("chasse portable");
-    software.extend([
-        portable.with_algorithm(),
-        aside(ChaCha20Poly1305, "LibTomCrypt"),
-    ]);
-    software.extend(
-        [MASKED, "LibTomCrypt"]
-            .into_iter()
-            .flat_map(|library| [entry(Aes128Gcm, library), entry(Aes256Gcm, library)]),
-    );
-    session.race(
-        "software",
-        "seal, against AES-GCM in software",
-        Seal,
-        &sweep,
-        &software,
-    )?;
-
-    let mut bare = vec![entry(ChaCha20, "chasse"), aside(ChaCha20, "LibTomCrypt")];
-    bare.extend(
-        ["OpenSSL", MASKED, "LibTomCrypt", "textbook"].map(|library| entry(Aes256Ctr, library)),
-    );
-    session.race("bare", "ChaCha20 against AES-256-CTR", Seal, &sweep, &bare)?;
-
-    let pairs: Vec<_> = PAIRS
-        .iter()
-        .flat_map(|&(library, cipher, aead)| [aside(cipher, library), aside(aead, library)])
-        .collect();
-    session.race(
-        "authentication",
-        "each cipher alone and as an AEAD",
-        Seal,
-        &session.sizes([64, KIB, 4 * KIB, 16 * KIB]),
-        &pairs,
-    )?;
-
-    let keyed = [chasse(), gcm, vec![entry(Aes128Gcm, MASKED)]].concat();
-    let keyed: Vec<_> = keyed
-        .into_iter()
-        .map(|entry| entry.in_role(Role::Aside))
-        .collect();
-    let fresh: Vec<_> = keyed
-        .iter()
-        .map(|entry| entry.clone().named(format!("{}{FRESH}", entry.name)))
-        .collect();
-    let groups = [
-        (Seal.into(), &keyed[..]),
-        (Seal.with_flow(Flow::FreshKeys), &fresh[..]),
-    ];
-    session.mixed_race(
-        "fresh-key",
-        "seal under a kept key and a fresh one",
-        &session.sizes([64]),
-        &groups,
-    )?;
-
+    software.extend([entry(AEAD, "chasse portable"), aside(AEAD, TOMCRYPT)]);
+    software.extend([MASKED, TOMCRYPT].map(both_gcms).concat());
+    let mut bare = vec![entry(ChaCha20, "chasse"), aside(ChaCha20, TOMCRYPT)];
+    bare.extend(["OpenSSL", MASKED, TOMCRYPT, "textbook"].map(|it| entry(Aes256Ctr, it)));
+    let pairs = PAIRS
+        .map(|(it, cipher, aead)| [aside(cipher, it), aside(aead, it)])
+        .concat();
     let mut krasnov = chasse();
-    if let Some(on_avx2) = on_avx2 {
-        krasnov.extend([
-            on_avx2,
-            peer("OpenSSL", ChaCha20Poly1305, Limit::Avx2)
+    if let Some(avx2) = Backend::from_name("avx2") {
+        krasnov.push(ours(AEAD, avx2).named(CHASSE_AVX2).aside());
+        krasnov.push(
+            peer("OpenSSL", AEAD, Limit::Avx2)
                 .named(OPENSSL_AVX2)
-                .in_role(Role::Aside),
-        ]);
+                .aside(),
+        );
     }
-    krasnov.extend([entry(Aes128Gcm, "OpenSSL"), entry(Aes256Gcm, "OpenSSL")]);
-    let sizes = session.sizes((64..1536).step_by(64).chain((1536..=16 * KIB).step_by(512)));
-    session.race(
-        "krasnov",
-        "seal, against OpenSSL's ciphers",
-        Seal,
-        &sizes,
-        &krasnov,
-    )?;
+    krasnov.extend(both_gcms("OpenSSL"));
 
-    let report = &session.report;
-    for sheet in [
-        crossovers(report),
-        authentication_cost(report),
-        key_cost(report),
-        claims(report, backend),
-    ] {
-        session.add_sheet(sheet);
+    let sweep = session.sizes((0..4096).step_by(16).chain((4..=16).map(|it| it * KIB)));
+    let his = session.sizes((64..1536).step_by(64).chain((1536..=16 * KIB).step_by(512)));
+    let (few, chained) = (
+        session.sizes([64, KIB, 4 * KIB, 16 * KIB]),
+        SEAL.with(Flow::Chained),
+    );
+    #[rustfmt::skip]
+    let tables = [
+        ("hardware", "seal, against AES-GCM in hardware", SEAL, &sweep, &hardware),
+        ("hardware-open", "open, against AES-GCM in hardware", OPEN, &sweep, &hardware),
+        ("hardware-latency", "seal latency, against AES-GCM in hardware", chained, &sweep, &hardware),
+        ("software", "seal, against AES-GCM in software", SEAL, &sweep, &software),
+        ("bare", "ChaCha20 against AES-256-CTR", SEAL, &sweep, &bare),
+        ("authentication", "each cipher alone and as an AEAD", SEAL, &few, &pairs),
+        ("krasnov", "seal, against OpenSSL's ciphers", SEAL, &his, &krasnov),
+    ];
+    for (id, title, work, loads, entries) in tables {
+        session.race(id, title, work, loads, entries)?;
     }
+
+    hardware.push(entry(Aes128Gcm, MASKED));
+    let kept: Vec<_> = hardware.into_iter().map(Entry::aside).collect();
+    let fresh: Vec<_> = kept
+        .iter()
+        .map(|it| it.clone().named(it.name.clone() + FRESH))
+        .collect();
+    let groups = [(SEAL, &kept[..]), (SEAL.with(Flow::FreshKeys), &fresh[..])];
+    let title = "seal under a kept key and a fresh one";
+    session.mixed_race("fresh-key", title, &session.sizes([64]), &groups)?;
+
+    for sheet in [crossovers, authentication_cost, key_cost] {
+        session.add_sheet(sheet(&session.report));
+    }
+    session.add_sheet(claims(&session.report, backend));
     Ok(())
+}
+
+fn rows<'a>(report: &'a Report, table: &str) -> &'a [Row] {
+    report.table(table).map_or(&[], |table| &table.rows)
 }
 
 /// chasse's speed over that of the fastest contestant whose name starts with `rival`.
 fn lead_over(row: &Row, rival: &str) -> Option<f32> {
     let rivals = row.cells.iter().filter(|cell| cell.name.starts_with(rival));
-    Some(
-        rivals
-            .map(|cell| cell.fastest_tenth.ns.value)
-            .reduce(f32::min)?
-            / row.ns(CHASSE)?,
-    )
+    Some(rivals.map(|cell| cell.ns()).reduce(f32::min)? / row.ns(CHASSE)?)
 }
 
 /// Says who wins where, given chasse's lead at each size in ascending order.
 fn crossover(leads: &[(&str, f32)]) -> String {
-    let wins = leads.iter().filter(|(_, lead)| *lead > 1.0).count();
-    match leads.iter().rposition(|(_, lead)| *lead > 1.0) {
+    let (wins, sizes) = (leads.iter().filter(|it| it.1 > 1.0).count(), leads.len());
+    match leads.iter().rposition(|it| it.1 > 1.0).map(|last| last + 1) {
         None => "AES-GCM is faster at every size".into(),
-        Some(_) if wins == leads.len() => "chasse is faster at every size".into(),
-        Some(last) if last + 1 == leads.len() => {
-            format!("none: chasse is faster at {wins} of {} sizes", leads.len())
+        Some(_) if wins == sizes => "chasse is faster at every size".into(),
+        Some(end) if end == sizes => format!("none: chasse is faster at {wins} of {sizes} sizes"),
+        Some(end) => {
+            let from = leads[end].0;
+            format!("AES-GCM is faster from {from}; chasse at {wins} of the {end} sizes below")
         }
-        Some(last) => format!(
-            "AES-GCM is faster from {}; chasse at {wins} of the {} sizes below",
-            leads[last + 1].0,
-            last + 1
-        ),
     }
 }
 
 fn crossovers(report: &Report) -> Sheet {
-    let header = [
-        "Work",
-        "Fastest library's",
-        "Crossover",
-        "chasse ÷ AES at 64 B",
-        "1 KiB",
-        "16 KiB",
-    ];
+    let header = "Work,Fastest library's,Crossover,chasse ÷ AES at 64 B,1 KiB,16 KiB".split(',');
     let mut sheet = Sheet::new("crossover", "Where AES-GCM is faster", header);
-    for table in ["hardware", "hardware-open", "hardware-latency", "software"]
-        .into_iter()
-        .filter_map(|id| report.table(id))
+    for table in report
+        .tables
+        .iter()
+        .filter(|it| it.title.contains("AES-GCM in"))
     {
+        let mut rows: Vec<_> = table.rows.iter().collect();
+        rows.sort_by_key(|row| row.size);
         for rival in [Aes128Gcm.name(), Aes256Gcm.name()] {
-            let mut rows: Vec<_> = table.rows.iter().collect();
-            rows.sort_by_key(|row| row.size);
-            let leads: Vec<_> = rows
+            let leads = rows
                 .iter()
-                .filter_map(|row| Some((&*row.label, lead_over(row, rival)?)))
-                .collect();
-            let at = |size| {
-                report
-                    .row(&table.id, Load::Size(size))
-                    .and_then(|row| lead_over(row, rival))
-            };
-            let samples = [64, KIB, 16 * KIB]
-                .map(|size| at(size).map_or("–".into(), |lead| format!("{lead:.2}")));
-            if !leads.is_empty() {
+                .map(|row| Some((&*row.label, lead_over(row, rival)?)));
+            let at = |size| lead_over(report.row(&table.id, Load::Size(size))?, rival);
+            let [short, medium, long] = [64, KIB, 16 * KIB].map(at).map(quotient);
+            if let Some(leads) = leads.collect::<Option<Vec<_>>>() {
                 sheet.push(
-                    [table.title.clone(), rival.into(), crossover(&leads)]
-                        .into_iter()
-                        .chain(samples),
+                    &table.title,
+                    [rival.into(), crossover(&leads), short, medium, long],
                 );
             }
         }
@@ -248,53 +166,42 @@ fn crossovers(report: &Report) -> Sheet {
 }
 
 /// The percentage of time that the AEAD takes beyond its bare cipher.
-fn authentication_adds(
-    row: &Row,
-    (library, cipher, aead): (&str, Algorithm, Algorithm),
-) -> Option<f32> {
+fn authentication_adds(row: &Row, (library, cipher, aead): Pair) -> Option<f32> {
     Some(100.0 * (row.ns(&name(aead, library))? / row.ns(&name(cipher, library))? - 1.0))
 }
 
 fn authentication_cost(report: &Report) -> Sheet {
-    let rows = report
-        .table("authentication")
-        .map_or(Vec::new(), |table| table.extract());
-    let header = ["Time added to the bare cipher"]
-        .into_iter()
-        .chain(rows.iter().map(|row| &*row.label));
-    let mut sheet = Sheet::new("authentication-cost", "What authentication adds", header);
-    for pair in PAIRS {
-        let cells: Option<Vec<_>> = rows
-            .iter()
-            .map(|row| Some(format!("{:+.0}%", authentication_adds(row, pair)?)))
-            .collect();
-        if let Some(cells) = cells.filter(|cells| !cells.is_empty()) {
-            sheet.push([name(pair.2, pair.0)].into_iter().chain(cells));
+    let (rows, corner) = (
+        rows(report, "authentication"),
+        "Time added to the bare cipher",
+    );
+    let labels = rows.iter().map(|row| &row.label);
+    let mut sheet = Sheet::across(
+        "authentication-cost",
+        "What authentication adds",
+        corner,
+        labels,
+    );
+    for pair in PAIRS.into_iter().filter(|_| !rows.is_empty()) {
+        let cell = |row| Some(format!("{:+.0}%", authentication_adds(row, pair)?));
+        if let Some(cells) = rows.iter().map(cell).collect::<Option<Vec<_>>>() {
+            sheet.push(&name(pair.2, pair.0), cells);
         }
     }
     sheet
 }
 
 fn key_cost(report: &Report) -> Sheet {
-    let mut sheet = Sheet::new(
-        "key-cost",
-        "What a fresh key costs, in ns",
-        ["Seal, in ns", "Size", "Kept key", "Fresh key", "Difference"],
-    );
-    for row in report
-        .table("fresh-key")
-        .map_or(Vec::new(), |table| table.extract())
-    {
+    let header = ["Seal, in ns", "Size", "Kept key", "Fresh key", "Difference"];
+    let mut sheet = Sheet::new("key-cost", "What a fresh key costs, in ns", header);
+    for row in rows(report, "fresh-key") {
         for cell in &row.cells {
-            if let Some(fresh) = row.ns(&format!("{}{FRESH}", cell.name)) {
-                let kept = cell.fastest_tenth.ns.value;
-                sheet.push([
-                    cell.name.clone(),
-                    row.label.clone(),
-                    figure(kept),
-                    figure(fresh),
-                    format!("{:+.0}", fresh - kept),
-                ]);
+            if let (kept, Some(fresh)) = (cell.ns(), row.ns(&(cell.name.clone() + FRESH))) {
+                let added = format!("{:+.0}", fresh - kept);
+                sheet.push(
+                    &cell.name,
+                    [&row.label, &figure(kept), &figure(fresh), &added],
+                );
             }
         }
     }
@@ -302,150 +209,71 @@ fn key_cost(report: &Report) -> Sheet {
 }
 
 fn claims(report: &Report, backend: Backend) -> Sheet {
-    let tomcrypt = |algorithm| name(algorithm, "LibTomCrypt");
-    let in_tomcrypt =
-        |first, second| report.speedup("authentication", 4096, &tomcrypt(first), &tomcrypt(second));
+    let tom = |algorithm| name(algorithm, TOMCRYPT);
+    let in_tomcrypt = |a, b| report.speedup("authentication", 4096, &tom(a), &tom(b));
     let adds = |pair| authentication_adds(report.row("authentication", Load::Size(4096))?, pair);
-    let textbook = report.speedup(
-        "bare",
-        4096,
-        &tomcrypt(Aes256Ctr),
-        &name(Aes256Ctr, "textbook"),
-    );
+    let textbook = report.speedup("bare", 4096, &tom(Aes256Ctr), &name(Aes256Ctr, "textbook"));
 
-    let mut claims = Claims::by("Aboytes");
-    claims.add(
-        "LibTomCrypt's ChaCha20 beats its AES-256-CTR at 4 KiB",
-        "1.88×",
-        in_tomcrypt(ChaCha20, Aes256Ctr),
-        "×",
-        AtLeast(1.0),
-    );
-    claims.add(
-        "Its ChaCha20-Poly1305 beats its AES-256-GCM",
-        "1.47×",
-        in_tomcrypt(ChaCha20Poly1305, Aes256Gcm),
-        "×",
-        AtLeast(1.0),
-    );
-    claims.add(
-        "Authentication adds little to its ChaCha20",
-        "40%",
-        adds(("LibTomCrypt", ChaCha20, ChaCha20Poly1305)),
-        "%",
-        AtMost(50.0),
-    );
-    claims.add(
-        "Authentication adds little to its AES",
-        "9%",
-        adds(("LibTomCrypt", Aes256Ctr, Aes256Gcm)),
-        "%",
-        AtMost(50.0),
-    );
-    claims.add(
-        "Its T-table AES is far faster than a textbook one",
-        "far faster",
-        textbook,
-        "×",
-        AtLeast(2.0),
-    );
-
-    claims.source = "Krasnov";
-    let rows = report.table("krasnov").map_or(&[][..], |table| &table.rows);
-    let leads: Vec<_> = rows
-        .iter()
-        .filter_map(|row| Some(row.ns(OPENSSL_AVX2)? / row.ns(CHASSE_AVX2)?))
-        .collect();
+    let over = |rival: &str, longest| -> Vec<f32> {
+        let rows = rows(report, "krasnov")
+            .iter()
+            .filter(|row| row.size <= Some(longest));
+        rows.filter_map(|row| Some(row.ns(rival)? / row.ns(CHASSE_AVX2)?))
+            .collect()
+    };
+    let leads = over(OPENSSL_AVX2, usize::MAX);
     let mean_lead = (!leads.is_empty()).then(|| leads.iter().sum::<f32>() / leads.len() as f32);
-    let short = rows.iter().filter(|row| row.mean_bytes <= 320.0);
-    let over_gcm = short
-        .filter_map(|row| Some(row.ns(&name(Aes128Gcm, "OpenSSL"))? / row.ns(CHASSE_AVX2)?))
+    let over_gcm = over(&name(Aes128Gcm, "OpenSSL"), 320)
+        .into_iter()
         .reduce(f32::min);
     let cycles = |contestant| report.cycles_per_byte("krasnov", 16 * KIB, contestant);
-    claims.add(
-        "A fused AVX2 seal takes under 2 cycles per byte (here 16 KiB)",
-        "under 2",
-        cycles(CHASSE_AVX2),
-        " cycles/B",
-        AtMost(2.0),
-    );
-    claims.add(
-        "It beats OpenSSL's on average, from 64 B to 16 KiB",
-        "1.07×",
-        mean_lead,
-        "×",
-        AtLeast(1.0),
-    );
-    claims.add(
-        "It beats AES-GCM up to 320 B (here the worst size, against OpenSSL's AES-128-GCM)",
-        "ahead",
-        over_gcm,
-        "×",
-        AtLeast(1.0),
-    );
     let on_avx512 = cycles(CHASSE).filter(|_| backend.name().starts_with("avx512"));
-    claims.add(
-        "AVX-512 will take under 1 cycle per byte",
-        "foreseen",
-        on_avx512,
-        " cycles/B",
-        AtMost(1.0),
-    );
 
-    claims.source = "Langley";
     let lead = |table| lead_over(report.row(table, Load::Size(KIB))?, Aes128Gcm.name());
-    let slowdown = |contestant: &str| {
-        report.speedup("fresh-key", 64, contestant, &format!("{contestant}{FRESH}"))
-    };
-    claims.add(
-        "It beats AES-128-GCM without AES-NI at 1 KiB",
-        "3.2×",
-        lead("software"),
-        "×",
-        AtLeast(1.0),
-    );
-    claims.add(
-        "It beats AES-128-GCM with AES-NI at 1 KiB (he expected 0.38×)",
-        "1.35×",
-        lead("hardware"),
-        "×",
-        AtLeast(1.0),
-    );
-    claims.add(
-        "A new key costs ChaCha nothing (time for 64 B, over a kept key's)",
-        "nothing",
-        slowdown(CHASSE),
-        "×",
-        AtMost(1.1),
-    );
-    claims.add(
-        "A new key does cost AES-GCM (the same, for ring's AES-128-GCM)",
-        "a cost",
-        slowdown(&name(Aes128Gcm, "ring")),
-        "×",
-        AtLeast(1.1),
-    );
-    claims.sheet
+    let slowdown = |name: &str| report.speedup("fresh-key", 64, name, &format!("{name}{FRESH}"));
+
+    #[rustfmt::skip]
+    let sheet = claims::sheet(&[
+        ("Aboytes", &[
+            ("LibTomCrypt's ChaCha20 beats its AES-256-CTR at 4 KiB", "1.88×",
+                in_tomcrypt(ChaCha20, Aes256Ctr), FASTER),
+            ("Its ChaCha20-Poly1305 beats its AES-256-GCM", "1.47×",
+                in_tomcrypt(AEAD, Aes256Gcm), FASTER),
+            ("Authentication adds little to its ChaCha20", "40%",
+                adds((TOMCRYPT, ChaCha20, AEAD)), AtMost(50.0, "%")),
+            ("Authentication adds little to its AES", "9%",
+                adds((TOMCRYPT, Aes256Ctr, Aes256Gcm)), AtMost(50.0, "%")),
+            ("Its T-table AES is far faster than a textbook one", "far faster",
+                textbook, AtLeast(2.0, "×")),
+        ]),
+        ("Krasnov", &[
+            ("A fused AVX2 seal takes under 2 cycles per byte (here 16 KiB)", "under 2",
+                cycles(CHASSE_AVX2), AtMost(2.0, " cycles/B")),
+            ("It beats OpenSSL's on average, from 64 B to 16 KiB", "1.07×", mean_lead, FASTER),
+            ("It beats AES-GCM up to 320 B (here the worst size, against OpenSSL's AES-128-GCM)",
+                "ahead", over_gcm, FASTER),
+            ("AVX-512 will take under 1 cycle per byte", "foreseen",
+                on_avx512, AtMost(1.0, " cycles/B")),
+        ]),
+        ("Langley", &[
+            ("It beats AES-128-GCM without AES-NI at 1 KiB", "3.2×", lead("software"), FASTER),
+            ("It beats AES-128-GCM with AES-NI at 1 KiB (he expected 0.38×)", "1.35×",
+                lead("hardware"), FASTER),
+            ("A new key costs ChaCha nothing (time for 64 B, over a kept key's)", "nothing",
+                slowdown(CHASSE), AtMost(1.1, "×")),
+            ("A new key does cost AES-GCM (the same, for ring's AES-128-GCM)", "a cost",
+                slowdown(&name(Aes128Gcm, "ring")), AtLeast(1.1, "×")),
+        ]),
+    ]);
+    sheet
 }
 
 #[test]
 fn the_crossover_is_the_size_from_which_aes_always_wins() {
-    let verdict = |leads: [f32; 4]| {
-        crossover(
-            &["1 B", "2 B", "3 B", "4 B"]
-                .into_iter()
-                .zip(leads)
-                .collect::<Vec<_>>(),
-        )
-    };
-    assert_eq!(
-        verdict([1.2, 0.9, 1.1, 0.5]),
-        "AES-GCM is faster from 4 B; chasse at 2 of the 3 sizes below"
-    );
-    assert_eq!(verdict([0.9; 4]), "AES-GCM is faster at every size");
-    assert_eq!(verdict([1.1; 4]), "chasse is faster at every size");
-    assert_eq!(
-        verdict([0.9, 0.9, 0.9, 1.1]),
-        "none: chasse is faster at 1 of 4 sizes"
-    );
+    let verdict = |[a, b, c]: [f32; 3]| crossover(&[("1 B", a), ("2 B", b), ("3 B", c)]);
+    let from_three = "AES-GCM is faster from 3 B; chasse at 1 of the 2 sizes below";
+    assert_eq!(verdict([0.9, 1.1, 0.5]), from_three);
+    assert_eq!(verdict([0.9; 3]), "AES-GCM is faster at every size");
+    assert_eq!(verdict([1.1; 3]), "chasse is faster at every size");
+    assert!(verdict([0.9, 0.9, 1.1]).starts_with("none: chasse is faster at 1 of 3"));
 }

@@ -7,14 +7,14 @@ use anyhow::{Result, ensure};
 use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
 use chasse::{Backend, batch, quic::HeaderKey};
 
-use super::Suite;
 use crate::cipher::{Algorithm::ChaCha20Poly1305, Key};
 use crate::contestants::{batched, peers};
+use crate::driver::SEAL_AND_OPEN;
+use crate::field::Entrant;
 use crate::load::Load;
-use crate::race::{Operation, Work};
 use crate::results::Role;
-use crate::session::{Entrant, Session};
-use crate::traffic;
+use crate::session::{Session, Suite};
+use crate::traffic::{self, Pattern};
 
 pub const SUITE: Suite = Suite {
     name: "batches",
@@ -25,18 +25,13 @@ pub const SUITE: Suite = Suite {
 const PACKETS: usize = 32;
 
 fn run(session: &mut Session) -> Result<()> {
-    let loads = session.loads([
-        Load::Size(64),
-        Load::Size(576),
-        Load::Size(1420),
-        Load::Imix,
-    ]);
+    let loads = session.loads([64, 128, 256, 576, 1420], &[Load::Imix]);
     for tier in session.tiers(&["avx2"]) {
         let backend = tier.backend;
         let single = tier.ours(ChaCha20Poly1305).named("chasse, single calls");
         let ours = vec![
             batched::<PACKETS>(backend).named("chasse, batch of 32"),
-            single.clone().in_role(Role::Aside),
+            single.clone().aside(),
         ];
         let large = [ours, peers(ChaCha20Poly1305, tier.limit)].concat();
         let small = [
@@ -44,35 +39,18 @@ fn run(session: &mut Session) -> Result<()> {
             batched::<2>(backend).named("chasse, batch of 2"),
             single.in_role(Role::Peer),
         ];
-        for (operation, verb) in Operation::SEAL_AND_OPEN {
-            let work = Work {
-                keys: PACKETS,
-                ..operation.into()
-            };
-            session.race(
-                &tier.id(verb),
-                &tier.race_title(&format!("batch {verb}")),
-                work,
-                &loads,
-                &large,
-            )?;
-            session.race(
-                &tier.id(&format!("small-{verb}")),
-                &tier.title(verb),
-                work,
-                &loads,
-                &small,
-            )?;
+        for (work, verb) in SEAL_AND_OPEN {
+            let work = work.on(Pattern::InTurn(PACKETS));
+            let title = tier.race_title(&format!("batch {verb}"));
+            session.race(&tier.id(verb), &title, work, &loads, &large)?;
+            let id = tier.id(&format!("small-{verb}"));
+            session.race(&id, &tier.title(verb), work, &loads, &small)?;
         }
 
         // A sample has one size, whatever --sizes says.
         let sample = [Load::Size(size_of::<Sample>())];
-        session.measure(
-            &tier.id("masks"),
-            &tier.race_title("QUIC header mask"),
-            &sample,
-            |_| mask_entrants(backend),
-        )?;
+        let (id, title) = (tier.id("masks"), tier.race_title("QUIC header mask"));
+        session.measure(&id, &title, &sample, |_| mask_entrants(backend))?;
     }
     Ok(())
 }
@@ -90,13 +68,8 @@ fn mask_entrants(backend: Backend) -> Result<Vec<Entrant>> {
             masks(&samples) == expected,
             "{name} and RustCrypto disagree"
         );
-        let job = move || {
-            black_box(masks(black_box(&samples)));
-        };
-        Ok(Entrant {
-            messages_per_call: PACKETS,
-            ..Entrant::new(name, role, job)
-        })
+        let job = move || _ = black_box(masks(black_box(&samples)));
+        Ok(Entrant::new(name, role, job).of_messages(PACKETS))
     };
 
     let our_keys =

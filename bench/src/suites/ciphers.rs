@@ -2,15 +2,13 @@
 
 use anyhow::Result;
 
-use super::Suite;
-use super::claims::{Claims, Test::*};
+use super::claims::{self, FASTER, Test::*};
 use crate::cipher::Algorithm::{self, *};
 use crate::contestants::{Limit, ours, peer};
+use crate::driver::{OPEN, SEAL};
 use crate::load::Load;
-use crate::output::figure;
-use crate::race::Operation;
-use crate::results::{Report, Role, Sheet};
-use crate::session::Session;
+use crate::results::{Report, Sheet, figure};
+use crate::session::{Session, Suite};
 
 pub const SUITE: Suite = Suite {
     name: "ciphers",
@@ -35,71 +33,46 @@ const OTHERS: [(Algorithm, &str, f32); 10] = [
 ];
 
 fn run(session: &mut Session) -> Result<()> {
-    let sizes = [100, 10_000, MB, 100 * MB, 1000 * MB];
-    let loads = session.sizes(
-        sizes
-            .into_iter()
-            .filter(|&size| !session.options.quick || size <= 100 * MB),
-    );
-    let chasse = [ChaCha20, ChaCha20Poly1305, XChaCha20Poly1305]
-        .map(|algorithm| ours(algorithm, session.backend()));
+    let sizes = [100, 10_000, MB, 100 * MB, 1000 * MB].into_iter();
+    let loads = session.sizes(sizes.filter(|&size| !session.options.quick || size <= 100 * MB));
+    let chasse = [ChaCha20, ChaCha20Poly1305, XChaCha20Poly1305];
+    let chasse = chasse.map(|algorithm| ours(algorithm, session.backend()));
     // A ratio to the fastest of such different ciphers would mean little.
-    let others = OTHERS
-        .map(|(algorithm, library, _)| peer(library, algorithm, Limit::None).in_role(Role::Aside));
-    let entries: Vec<_> = chasse
-        .into_iter()
-        .chain(others)
-        .map(|entry| entry.with_algorithm())
-        .collect();
-    session.race("encrypt", "encrypt", Operation::Seal, &loads, &entries)?;
-    session.race("decrypt", "decrypt", Operation::Open, &loads, &entries)?;
+    let others = OTHERS.map(|(cipher, library, _)| peer(library, cipher, Limit::None).aside());
+    let entries = chasse.into_iter().chain(others);
+    let entries: Vec<_> = entries.map(|entry| entry.with_algorithm()).collect();
+    session.race("encrypt", "encrypt", SEAL, &loads, &entries)?;
+    session.race("decrypt", "decrypt", OPEN, &loads, &entries)?;
 
-    for sheet in [then_and_now(&session.report), claims(&session.report)] {
-        session.add_sheet(sheet);
+    let header = ["GiB/s at 1 MB", "Published", "Measured"];
+    let mut sheet = Sheet::new("published", "Encrypting 1 MB, in GiB/s", header);
+    for (algorithm, ..) in OTHERS {
+        let (name, published) = about(algorithm);
+        if let Some(measured) = gib_per_s(&session.report, "encrypt", MB, algorithm) {
+            sheet.push(&name, [format!("{published:.2}"), figure(measured)]);
+        }
     }
+    session.add_sheet(sheet);
+    session.add_sheet(claims(&session.report));
     Ok(())
 }
 
-/// The speed of one of `OTHERS`.
+/// The contestant's name and the published speed, for one of `OTHERS`.
+fn about(algorithm: Algorithm) -> (String, f32) {
+    let other = OTHERS.iter().find(|other| other.0 == algorithm);
+    let (_, library, published) = other.expect("it is listed");
+    (format!("{}, {library}", algorithm.name()), *published)
+}
+
 fn gib_per_s(report: &Report, table: &str, size: usize, algorithm: Algorithm) -> Option<f32> {
-    let (_, library, _) = OTHERS.iter().find(|other| other.0 == algorithm)?;
-    let ns = report.ns(
-        table,
-        Load::Size(size),
-        &format!("{}, {library}", algorithm.name()),
-    )?;
+    let ns = report.ns(table, Load::Size(size), &about(algorithm).0)?;
     Some(size as f32 / ns * 1e9 / (1 << 30) as f32)
 }
 
-fn then_and_now(report: &Report) -> Sheet {
-    let mut sheet = Sheet::new(
-        "published",
-        "Encrypting 1 MB, in GiB/s",
-        ["GiB/s at 1 MB", "Published", "Measured"],
-    );
-    for (algorithm, library, published) in OTHERS {
-        if let Some(measured) = gib_per_s(report, "encrypt", MB, algorithm) {
-            sheet.push([
-                format!("{}, {library}", algorithm.name()),
-                format!("{published:.2}"),
-                figure(measured),
-            ]);
-        }
-    }
-    sheet
-}
-
 fn claims(report: &Report) -> Sheet {
-    let encrypting = |algorithm| gib_per_s(report, "encrypt", MB, algorithm);
-    let quotient = |first: Option<f32>, second: Option<f32>| Some(first? / second?);
-    let published = |algorithm| {
-        OTHERS
-            .iter()
-            .find(|other| other.0 == algorithm)
-            .map(|other| other.2)
-    };
-
-    let mut claims = Claims::by("Salih and Nasser");
+    let speed = |table, size, algorithm| gib_per_s(report, table, size, algorithm);
+    let encrypting = |algorithm| speed("encrypt", MB, algorithm);
+    let over = |first: Option<f32>, second: Option<f32>| Some(first? / second?);
     let orders = [
         (Aes256Gcm, ChaCha20Poly1305),
         (Aes256Ctr, ChaCha20),
@@ -109,39 +82,18 @@ fn claims(report: &Report) -> Sheet {
         (Salsa20, Ascon128),
         (Ascon128, Camellia256Cbc),
     ];
-    for (faster, slower) in orders {
+    let orders = orders.map(|(faster, slower)| {
         let claim = format!("{} beats {} at 1 MB", faster.name(), slower.name());
-        let then = quotient(published(faster), published(slower))
-            .map_or(String::new(), |ratio| format!("{ratio:.2}×"));
-        claims.add(
-            &claim,
-            &then,
-            quotient(encrypting(faster), encrypting(slower)),
-            "×",
-            AtLeast(1.0),
-        );
-    }
-    let cbc = quotient(
-        gib_per_s(report, "decrypt", MB, Aes256Cbc),
-        encrypting(Aes256Cbc),
-    );
-    claims.add(
-        "AES-256-CBC decrypts much faster than it encrypts",
-        "3.91×",
-        cbc,
-        "×",
-        AtLeast(2.0),
-    );
-    let overhead = quotient(
-        encrypting(ChaCha20),
-        gib_per_s(report, "encrypt", 100, ChaCha20),
-    );
-    claims.add(
-        "Overhead decides at 100 B (OpenSSL's ChaCha20: speed at 1 MB over that at 100 B)",
-        "it decides",
-        overhead,
-        "×",
-        AtLeast(2.0),
-    );
-    claims.sheet
+        let then = format!("{:.2}×", about(faster).1 / about(slower).1);
+        (claim, then, over(encrypting(faster), encrypting(slower)))
+    });
+    let orders = orders.each_ref().map(|it| (&*it.0, &*it.1, it.2, FASTER));
+    #[rustfmt::skip]
+    let others = [
+        ("AES-256-CBC decrypts much faster than it encrypts", "3.91×",
+            over(speed("decrypt", MB, Aes256Cbc), encrypting(Aes256Cbc)), AtLeast(2.0, "×")),
+        ("Overhead decides at 100 B (OpenSSL's ChaCha20: speed at 1 MB over that at 100 B)",
+            "it decides", over(encrypting(ChaCha20), speed("encrypt", 100, ChaCha20)), AtLeast(2.0, "×")),
+    ];
+    claims::sheet(&[("Salih and Nasser", &[&orders[..], &others].concat())])
 }

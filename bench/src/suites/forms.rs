@@ -1,20 +1,20 @@
 //! What each other way of calling chasse costs, beside the plain in-place call.
 
 use std::hint::black_box;
-use std::rc::Rc;
+use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow, ensure};
 use chacha20poly1305::{AeadInOut, KeyInit};
 use chasse::{Backend, ChaCha20Poly1305, hazmat, parallel};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::Suite;
-use crate::cipher::{AAD, Algorithm, Cipher, Key, Tag, nonce};
+use crate::cipher::{AAD, Algorithm, Tag, nonce};
 use crate::contestants::Entry;
-use crate::driver;
+use crate::driver::{self, OPEN, Operation, REJECT, SEAL_AND_OPEN, Work};
+use crate::field::Entrant;
 use crate::load::{KIB, Load, MIB};
-use crate::race::{Field, Operation};
-use crate::results::{Role, Sheet};
-use crate::session::{Entrant, Session};
+use crate::results::{Report, Role, Sheet};
+use crate::session::{Session, Suite};
 use crate::tier::Tier;
 use crate::traffic::{self, Buffer};
 
@@ -35,37 +35,24 @@ fn run(session: &mut Session) -> Result<()> {
     let huge = session.sizes([64 * MIB]);
     for tier in session.tiers(&["avx2"]) {
         let baseline = |name| tier.ours(AEAD).named(name).in_role(Role::Peer);
-        for (operation, verb) in Operation::SEAL_AND_OPEN {
-            forms(session, &tier, (operation, verb), &loads)?;
-            let entries = [on_two_threads(tier.backend)?, baseline("chasse, 1 thread")];
-            session.race(
-                &tier.id(&format!("threads-{verb}")),
-                &tier.title(verb),
-                operation,
-                &huge,
-                &entries,
-            )?;
+        for (work, verb) in SEAL_AND_OPEN {
+            forms(session, &tier, work, verb, &loads)?;
+            let entries = [on_two_threads(tier.backend), baseline("chasse, 1 thread")];
+            let id = tier.id(&format!("threads-{verb}"));
+            session.race(&id, &tier.title(verb), work, &huge, &entries)?;
         }
-        let (forged, genuine) = (
-            [tier.ours(AEAD).named("chasse, forged")],
-            [baseline("chasse, genuine")],
-        );
+        let forged = [tier.ours(AEAD).named("chasse, forged")];
         let groups = [
-            (Operation::Reject.into(), &forged[..]),
-            (Operation::Open.into(), &genuine[..]),
+            (REJECT, &forged[..]),
+            (OPEN, &[baseline("chasse, genuine")]),
         ];
         session.mixed_race(&tier.id("forgery"), &tier.title("open"), &loads, &groups)?;
     }
-    add_xchacha_cost(session, &loads);
+    session.add_sheet(xchacha_cost(&session.report));
     Ok(())
 }
 
-fn forms(
-    session: &mut Session,
-    tier: &Tier,
-    (operation, verb): (Operation, &str),
-    loads: &[Load],
-) -> Result<()> {
+fn forms(session: &mut Session, tier: &Tier, work: Work, verb: &str, loads: &[Load]) -> Result<()> {
     let id = tier.id(verb);
     if !session.wants(&id) {
         return Ok(());
@@ -76,10 +63,10 @@ fn forms(
         in_pieces(tier.backend, 1400),
         tier.ours(Algorithm::XChaCha20Poly1305).named(XCHACHA),
     ];
-    let mut field = Field::new(session, operation.into(), &entries);
+    let field = session.field(work, &entries);
     session.measure(&id, &tier.title(verb), loads, |load| {
         let mut entrants = field.entrants(load)?;
-        entrants.push(out_of_place(tier.backend, operation, load.longest())?);
+        entrants.push(out_of_place(tier.backend, work.operation, load.longest())?);
         // The public function takes no back end.
         if tier.backend == Backend::detect() {
             entrants.push(hchacha20()?);
@@ -108,38 +95,21 @@ fn in_pieces(backend: Backend, piece: usize) -> Entry {
     Entry::chasse(AEAD, build).named(format!("chasse, {piece}-byte pieces"))
 }
 
-fn on_two_threads(backend: Backend) -> Result<Entry> {
-    let pool = Rc::new(rayon::ThreadPoolBuilder::new().num_threads(2).build()?);
-    let build = driver::cipher(move |key| Threaded {
-        pool: pool.clone(),
-        cipher: ChaCha20Poly1305::with_backend(key, backend),
-    });
-    Ok(Entry::chasse(AEAD, build).named("chasse, 2 threads"))
-}
-
-struct Threaded {
-    pool: Rc<rayon::ThreadPool>,
-    cipher: ChaCha20Poly1305,
-}
-
-impl Cipher for Threaded {
-    fn set_key(&mut self, key: &Key) {
-        self.cipher = ChaCha20Poly1305::with_backend(key, self.cipher.backend());
-    }
-
-    fn seal(&mut self, number: u64, text: &mut [u8]) -> Tag {
-        let cipher = &self.cipher;
-        self.pool
-            .install(|| parallel::seal_in_place(cipher, &nonce(number), AAD, text))
-            .expect(FITS)
-    }
-
-    fn open(&mut self, number: u64, text: &mut [u8], tag: &Tag) -> bool {
-        let cipher = &self.cipher;
-        self.pool
-            .install(|| parallel::open_in_place(cipher, &nonce(number), AAD, text, tag))
-            .is_ok()
-    }
+fn on_two_threads(backend: Backend) -> Entry {
+    static POOL: LazyLock<ThreadPool> =
+        LazyLock::new(|| ThreadPoolBuilder::new().num_threads(2).build().unwrap());
+    let build = driver::aead(
+        move |key| ChaCha20Poly1305::with_backend(key, backend),
+        |cipher, number, text| {
+            let seal = || parallel::seal_in_place(cipher, &nonce(number), AAD, text);
+            POOL.install(seal).expect(FITS)
+        },
+        |cipher, number, text, tag| {
+            let open = || parallel::open_in_place(cipher, &nonce(number), AAD, text, tag);
+            POOL.install(open).is_ok()
+        },
+    );
+    Entry::chasse(AEAD, build).named("chasse, 2 threads")
 }
 
 /// The input survives, so one message serves for every call.
@@ -192,28 +162,20 @@ fn hchacha20() -> Result<Entrant> {
     }))
 }
 
-fn add_xchacha_cost(session: &mut Session, loads: &[Load]) {
-    let mut sheet = Sheet::new(
-        "xchacha",
-        "What XChaCha adds, in ns",
-        ["Work", "Size", "XChaCha adds", "One HChaCha20"],
-    );
-    for table in &session.report.tables {
+fn xchacha_cost(report: &Report) -> Sheet {
+    let header = ["Work", "Size", "XChaCha adds", "One HChaCha20"];
+    let mut sheet = Sheet::new("xchacha", "What XChaCha adds, in ns", header);
+    for table in &report.tables {
         // At larger sizes the difference drowns in the noise.
-        let row = loads
-            .iter()
-            .min_by_key(|load| load.longest())
-            .and_then(|&load| session.report.row(&table.id, load));
-        let cells = row.and_then(|row| {
-            let (added, alone) = (row.ns(XCHACHA)? - row.ns(IN_PLACE)?, row.ns(HCHACHA)?);
-            Some(vec![
-                table.title.clone(),
-                row.label.clone(),
-                format!("{added:.0} ns"),
-                format!("{alone:.0} ns"),
-            ])
-        });
-        sheet.rows.extend(cells);
+        let Some(row) = table.rows.iter().min_by_key(|row| row.size) else {
+            continue;
+        };
+        if let [Some(with), Some(without), Some(alone)] =
+            [XCHACHA, IN_PLACE, HCHACHA].map(|it| row.ns(it))
+        {
+            let [added, alone] = [with - without, alone].map(|ns| format!("{ns:.0} ns"));
+            sheet.push(&table.title, [&row.label, &added, &alone]);
+        }
     }
-    session.add_sheet(sheet);
+    sheet
 }

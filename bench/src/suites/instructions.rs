@@ -1,36 +1,23 @@
 //! The instruction counts of the `widths` suite. They are exact, and say nothing of time.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use chasse::Backend;
+use chasse_counts::{Count, count};
 
 use crate::cipher::Algorithm::{ChaCha20, ChaCha20Poly1305};
-use crate::contestants::{Entry, Limit, ours, peer};
-use crate::driver::Flow;
+use crate::contestants::{Entry, Limit, ours, peer, peers};
+use crate::driver::{OPEN, SEAL, Work};
 use crate::load::{KIB, Load};
-use crate::race::{Operation, seal_in_layers};
-use crate::results::Sheet;
+use crate::results::{ABSENT, Sheet, quotient};
 use crate::session::Session;
-use crate::stepper;
-use crate::traffic::{self, Buffer, Traffic};
 
 const PUBLISHED_SIZES: [usize; 8] = [64, 128, 256, 512, KIB, 2 * KIB, 4 * KIB, 8 * KIB];
 /// Goll and Gueron's counts, after the back end of ours that has their vector width.
+#[rustfmt::skip]
 const PUBLISHED: [(&str, &str, [u64; 8]); 3] = [
-    (
-        "avx512ifma",
-        "AVX-512",
-        [423, 422, 459, 811, 1572, 3023, 5968, 11815],
-    ),
-    (
-        "avx2",
-        "AVX2",
-        [504, 496, 905, 1758, 3413, 6750, 13397, 26718],
-    ),
-    (
-        "ssse3",
-        "128-bit",
-        [499, 927, 1745, 3409, 6689, 13297, 26465, 52849],
-    ),
+    ("avx512ifma", "AVX-512", [423, 422, 459, 811, 1572, 3023, 5968, 11815]),
+    ("avx2", "AVX2", [504, 496, 905, 1758, 3413, 6750, 13397, 26718]),
+    ("ssse3", "128-bit", [499, 927, 1745, 3409, 6689, 13297, 26465, 52849]),
 ];
 
 /// Each step takes microseconds, so longer messages would take minutes.
@@ -48,11 +35,11 @@ pub fn run(session: &mut Session) -> Result<()> {
         if !session.wants(id) || session.options.check {
             continue;
         }
-        if let Err(reason) = single_step(&mut || {}) {
+        if let Err(reason) = count(&mut || {}) {
             session.note_missing(id, format!("{reason:#}"));
             continue;
         }
-        let mut progress = session.progress(id);
+        let progress = session.progress(id);
         let sheet = sheet(session, id)?;
         session.add_sheet(sheet);
         progress(1.0);
@@ -61,35 +48,19 @@ pub fn run(session: &mut Session) -> Result<()> {
 }
 
 fn bare_cipher(session: &mut Session, id: &str) -> Result<Sheet> {
-    let (loads, mut sheet) = by_size(
-        session,
-        id,
-        "Instructions for one ChaCha20 message",
-        &PUBLISHED_SIZES,
-    );
+    let loads = session.sizes_within(..=LONGEST_COUNTED, PUBLISHED_SIZES);
+    let mut sheet = by_size(id, "Instructions for one ChaCha20 message", &loads);
     for backend in Backend::available() {
         let entry = ours(ChaCha20, backend).named(format!("chasse {backend}"));
-        let Some(counts) = add_counts(session, &mut sheet, &entry, &loads)? else {
-            continue;
-        };
-        if let Some((_, width, published)) = PUBLISHED.iter().find(|row| row.0 == backend.name()) {
-            let at = |load: &Load| {
-                PUBLISHED_SIZES
-                    .iter()
-                    .position(|&size| Load::Size(size) == *load)
-            };
-            let theirs: Vec<_> = loads
-                .iter()
-                .map(|load| Some(published[at(load)?]))
-                .collect();
+        let counts = add_counts(session, &mut sheet, entry, &loads)?;
+        let published = PUBLISHED.iter().find(|row| row.0 == backend.name());
+        if let Some((_, width, published)) = published.filter(|_| !counts.is_empty()) {
+            let at = |load: &Load| PUBLISHED_SIZES.iter().position(|&it| it == load.longest());
+            let theirs: Vec<_> = loads.iter().map(|it| Some(published[at(it)?])).collect();
             let cells = theirs
                 .iter()
-                .map(|count| count.map_or("–".into(), |count| count.to_string()));
-            sheet.push(
-                [format!("Goll and Gueron, {width}")]
-                    .into_iter()
-                    .chain(cells),
-            );
+                .map(|it| it.map_or(ABSENT.into(), |it| it.to_string()));
+            sheet.push(&format!("Goll and Gueron, {width}"), cells);
             add_quotients(&mut sheet, &format!("{backend} ÷ theirs"), &counts, &theirs);
         }
     }
@@ -97,31 +68,21 @@ fn bare_cipher(session: &mut Session, id: &str) -> Result<Sheet> {
 }
 
 fn seal(session: &mut Session, id: &str) -> Result<Sheet> {
-    let (loads, mut sheet) = by_size(
-        session,
-        id,
-        "Instructions to seal one message",
-        &[64, 1420, 16 * KIB],
-    );
+    let loads = session.sizes_within(..=LONGEST_COUNTED, [64, 1420, 16 * KIB]);
+    let mut sheet = by_size(id, "Instructions to seal one message", &loads);
     for tier in session.tiers(&["avx2"]) {
-        let chasse = tier
-            .ours(ChaCha20Poly1305)
-            .named(format!("chasse {}", tier.backend));
-        let rival = match tier.limit {
-            Limit::Avx2 => peer("ring", ChaCha20Poly1305, tier.limit),
-            _ => peer("OpenSSL", ChaCha20Poly1305, Limit::None),
+        let (chasse, backend) = (tier.ours(ChaCha20Poly1305), tier.backend);
+        let name = if tier.limit == Limit::Avx2 {
+            "ring"
+        } else {
+            "OpenSSL"
         };
-        let counts = add_counts(session, &mut sheet, &chasse, &loads)?;
-        if let Some((counts, theirs)) = counts.zip(add_counts(session, &mut sheet, &rival, &loads)?)
-        {
-            let theirs: Vec<_> = theirs.into_iter().map(Some).collect();
-            add_quotients(
-                &mut sheet,
-                &format!("{} ÷ {}", tier.backend, rival.name),
-                &counts,
-                &theirs,
-            );
-        }
+        let entries = [
+            chasse.named(format!("chasse {backend}")),
+            peer(name, ChaCha20Poly1305, Limit::None),
+        ];
+        let [ours, theirs] = entries.map(|entry| add_counts(session, &mut sheet, entry, &loads));
+        add_quotients(&mut sheet, &format!("{backend} ÷ {name}"), &ours?, &theirs?);
     }
     Ok(sheet)
 }
@@ -130,137 +91,66 @@ fn seal(session: &mut Session, id: &str) -> Result<Sheet> {
 fn held_to_avx2(session: &mut Session, id: &str) -> Result<Sheet> {
     let header = ["Contestant", "Instructions", "AVX-512 among them"];
     let mut sheet = Sheet::new(id, "Sealing and opening 2 KiB, held to AVX2", header);
-    let tiers = session
-        .tiers(&["avx2"])
-        .into_iter()
-        .filter(|tier| tier.limit == Limit::Avx2);
-    for entry in tiers.flat_map(|tier| tier.field(ChaCha20Poly1305)) {
-        let mut both = Count::default();
-        for operation in [Operation::Seal, Operation::Open] {
-            for count in count(session, &entry, operation, &[Load::Size(2 * KIB)])?
-                .into_iter()
-                .flatten()
-            {
-                both.instructions += count.instructions;
-                both.avx512 += count.avx512;
-            }
-        }
-        if both.instructions > 0 {
+    let Some(avx2) = Backend::from_name("avx2") else {
+        return Ok(sheet);
+    };
+    let chasse = ours(ChaCha20Poly1305, avx2);
+    for entry in [vec![chasse], peers(ChaCha20Poly1305, Limit::Avx2)].concat() {
+        let [seal, open] =
+            [SEAL, OPEN].map(|it| counts(session, &entry, it, &[Load::Size(2 * KIB)]));
+        if let ([seal], [open]) = (&seal?[..], &open?[..]) {
+            let (all, avx512, name) = (seal.all + open.all, seal.avx512 + open.avx512, &entry.name);
             // The C library's memcpy and memset choose for themselves.
             ensure!(
-                both.avx512 * 100 < both.instructions,
-                "{} runs AVX-512 code in the tables that claim to hold it to AVX2",
-                entry.name
+                avx512 * 100 < all,
+                "{name}, held to AVX2, runs AVX-512 code"
             );
-            sheet.push([
-                entry.name,
-                both.instructions.to_string(),
-                both.avx512.to_string(),
-            ]);
+            sheet.push(name, [all, avx512]);
         }
     }
     Ok(sheet)
 }
 
-fn by_size(session: &Session, id: &str, title: &str, sizes: &[usize]) -> (Vec<Load>, Sheet) {
-    let mut loads = session.sizes(sizes.iter().copied());
-    loads.retain(|load| load.longest() <= LONGEST_COUNTED);
-    let header = ["Instructions".into()]
-        .into_iter()
-        .chain(loads.iter().map(|load| load.label()));
-    let sheet = Sheet::new(id, title, header);
-    (loads, sheet)
+fn by_size(id: &str, title: &str, loads: &[Load]) -> Sheet {
+    Sheet::across(id, title, "Instructions", loads.iter().map(|it| it.label()))
 }
+
+type Line = Vec<Option<u64>>;
 
 fn add_counts(
     session: &mut Session,
     sheet: &mut Sheet,
-    entry: &Entry,
+    entry: Entry,
     loads: &[Load],
-) -> Result<Option<Vec<u64>>> {
-    let counts = count(session, entry, Operation::Seal, loads)?.filter(|counts| !counts.is_empty());
-    Ok(counts.map(|counts| {
-        let counts: Vec<_> = counts.iter().map(|count| count.instructions).collect();
-        sheet.push(
-            [entry.name.clone()]
-                .into_iter()
-                .chain(counts.iter().map(u64::to_string)),
-        );
-        counts
-    }))
-}
-
-fn add_quotients(sheet: &mut Sheet, name: &str, ours: &[u64], theirs: &[Option<u64>]) {
-    let quotient = |(&ours, theirs): (&u64, &Option<u64>)| {
-        theirs.map_or("–".into(), |theirs| {
-            format!("{:.2}", ours as f32 / theirs as f32)
-        })
-    };
-    sheet.push(
-        [name.to_owned()]
-            .into_iter()
-            .chain(ours.iter().zip(theirs).map(quotient)),
-    );
-}
-
-/// The timed loop with one message, less the same loop with none. `None` for an absent contestant.
-fn count(
-    session: &mut Session,
-    entry: &Entry,
-    operation: Operation,
-    loads: &[Load],
-) -> Result<Option<Vec<Count>>> {
-    let work = operation.into();
-    let Some((contestant, mut verifier)) = session.enlist(entry, work) else {
-        return Ok(None);
-    };
-    let mut driver = (contestant.build)(&traffic::keys(1));
-    let mut counts = Vec::new();
-    for &load in loads {
-        // This also gets lazy set-up out of the way.
-        verifier
-            .verify(&mut *driver, load)
-            .with_context(|| format!("at {}", load.label()))?;
-        session.checked += 1;
-
-        let (mut traffic, mut messages) = (Traffic::new(load, 1), Vec::new());
-        traffic.fill(1, &mut messages);
-        let mut buffer = Buffer::new(traffic.buffer_len());
-        let buffer = buffer.bytes();
-        seal_in_layers(&mut *driver, work, buffer, &mut messages);
-        let mut with_messages = |how_many: usize| {
-            single_step(&mut || match operation {
-                Operation::Seal => {
-                    driver.seal(Flow::Independent, buffer, &mut messages[..how_many])
-                }
-                _ => assert_eq!(
-                    driver.open(Flow::Independent, buffer, &messages[..how_many]),
-                    how_many
-                ),
-            })
-        };
-        let (idle, busy) = (with_messages(0)?, with_messages(1)?);
-        counts.push(Count {
-            instructions: busy.instructions - idle.instructions,
-            avx512: busy.avx512 - idle.avx512,
-        });
+) -> Result<Line> {
+    let counts = counts(session, &entry, SEAL, loads)?;
+    if !counts.is_empty() {
+        sheet.push(&entry.name, counts.iter().map(|count| count.all));
     }
-    Ok(Some(counts))
+    Ok(counts.iter().map(|count| Some(count.all)).collect())
 }
 
-#[derive(Clone, Copy, Default)]
-struct Count {
-    instructions: u64,
-    /// Those with an EVEX prefix.
-    avx512: u64,
+fn add_quotients(sheet: &mut Sheet, name: &str, ours: &Line, theirs: &Line) {
+    let divide = |index: usize| Some(ours[index]? as f32 / theirs[index]? as f32);
+    if !ours.is_empty() && !theirs.is_empty() {
+        sheet.push(name, (0..ours.len()).map(divide).map(quotient));
+    }
 }
 
-fn single_step(work: &mut dyn FnMut()) -> anyhow::Result<Count> {
-    const EVEX_PREFIX: u8 = 0x62;
-    let mut count = Count::default();
-    stepper::trace(work, &mut |_, first_byte| {
-        count.instructions += 1;
-        count.avx512 += u64::from(first_byte == EVEX_PREFIX);
-    })?;
-    Ok(count)
+/// The timed loop with one message, less the same loop with none. Empty for an absent contestant.
+fn counts(session: &mut Session, entry: &Entry, work: Work, loads: &[Load]) -> Result<Vec<Count>> {
+    let (field, mut counts) = (session.field(work, std::slice::from_ref(entry)), Vec::new());
+    for (contestant, &load) in field.contestants.iter().cycle().zip(loads) {
+        let mut task = field.task(contestant, load)?;
+        session.checked += 1;
+        // This gets lazy set-up out of the way.
+        task.prepare(1);
+        task.run();
+        let [idle, busy] = [0, 1].map(|messages| {
+            task.prepare(messages);
+            count(&mut || task.run())
+        });
+        counts.push(busy?.less(idle?));
+    }
+    Ok(counts)
 }

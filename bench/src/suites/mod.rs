@@ -1,31 +1,61 @@
-//! The experiments. A new one is a file here and a line in `SUITES`.
+//! The experiments. A new one is a file here and a line in one of the lists.
 
+mod adapters;
 mod aes;
 mod batches;
 mod ciphers;
 mod claims;
+mod compat;
+mod emulated;
+mod files;
 mod forms;
 mod instructions;
 mod lengths;
+mod nginx;
 mod peers;
+mod provider;
+mod python;
+mod sequence;
 mod widths;
 
-use anyhow::Result;
+use crate::session::Suite;
 
-use crate::session::Session;
-
-pub struct Suite {
-    pub name: &'static str,
-    pub about: &'static str,
-    pub run: fn(&mut Session) -> Result<()>,
-}
-
-pub const SUITES: &[Suite] = &[
+pub const IN_PROCESS: &[Suite] = &[
     peers::SUITE,
     lengths::SUITE,
+    sequence::SUITE,
     batches::SUITE,
     forms::SUITE,
+    adapters::SUITE,
+    provider::SUITE,
+    compat::SUITE,
     widths::SUITE,
     aes::SUITE,
     ciphers::SUITE,
 ];
+
+/// These run other programs, which bench/outside/SUITE.sh installs and builds.
+pub const OUTSIDE: &[Suite] = &[
+    // One a line.
+    files::SUITE,
+    nginx::SUITE,
+    python::SUITE,
+];
+
+pub fn every() -> impl Iterator<Item = &'static Suite> {
+    IN_PROCESS.iter().chain(OUTSIDE).chain([&emulated::SUITE])
+}
+
+/// A real, tiny run of chasse and ring.
+#[cfg(test)]
+pub fn small_report() -> crate::results::Report {
+    let options = crate::options::Options {
+        quick: true,
+        sizes: vec!["63..64".parse().unwrap()],
+        only: vec!["chasse".into(), "ring".into()],
+        tables: vec!["seal".into()],
+        ..Default::default()
+    };
+    let session = crate::session::Session::run(&peers::SUITE, &options, false);
+    session.unwrap().report
+}

@@ -2,14 +2,11 @@
 
 use anyhow::Result;
 
-use super::Suite;
-use crate::cipher::Algorithm::{
-    ChaCha20, ChaCha20Poly1305, Poly1305, XChaCha20, XChaCha20Poly1305,
-};
-use crate::driver::Flow;
+use crate::cipher::Algorithm::{self, *};
+use crate::driver::{Flow, OPEN, SEAL, SEAL_AND_OPEN};
 use crate::load::{KIB, Load, MIB};
-use crate::race::Operation;
-use crate::session::Session;
+use crate::session::{Session, Suite};
+use crate::traffic::Pattern;
 
 pub const SUITE: Suite = Suite {
     name: "peers",
@@ -17,78 +14,50 @@ pub const SUITE: Suite = Suite {
     run,
 };
 
-fn run(session: &mut Session) -> Result<()> {
-    let sizes = [16, 64, 256, 576, KIB, 1420, 4 * KIB, 16 * KIB, MIB];
-    let loads = session.loads(
-        Load::sizes(sizes)
-            .into_iter()
-            .chain([Load::Imix, Load::TlsRecords]),
-    );
+const AEAD: Algorithm = ChaCha20Poly1305;
 
+fn run(session: &mut Session) -> Result<()> {
+    let sizes = [
+        16,
+        64,
+        256,
+        576,
+        KIB,
+        1420,
+        4 * KIB,
+        16 * KIB,
+        64 * KIB,
+        MIB,
+    ];
+    let loads = session.loads(sizes, &[Load::Imix, Load::TlsRecords]);
     for tier in session.tiers(&["avx2", "ssse3", "portable"]) {
-        for (operation, verb) in Operation::SEAL_AND_OPEN {
-            session.race(
-                &tier.id(verb),
-                &tier.race_title(verb),
-                operation,
-                &loads,
-                &tier.field(ChaCha20Poly1305),
-            )?;
+        for (work, verb) in SEAL_AND_OPEN {
+            session.contest(&tier, (verb, verb), work, &loads, AEAD)?;
         }
     }
 
-    let tier = session.tier();
+    // Code that is tuned to the round sizes, or to text in the cache, shows here.
+    let odd = session.sizes([37, 101, 199, 331, 709, 1201, 2903, 9001, 40_009]);
+    let (long, cold) = (session.sizes([1420, 16 * KIB, MIB]), Pattern::OutOfCache);
+    #[rustfmt::skip]
     let variations = [
-        (
-            "seal-latency",
-            "seal latency",
-            Operation::Seal.with_flow(Flow::Chained),
-            ChaCha20Poly1305,
-        ),
-        (
-            "open-latency",
-            "open latency",
-            Operation::Open.with_flow(Flow::Chained),
-            ChaCha20Poly1305,
-        ),
-        (
-            "fresh-key",
-            "seal under a fresh key",
-            Operation::Seal.with_flow(Flow::FreshKeys),
-            ChaCha20Poly1305,
-        ),
-        (
-            "xchacha-seal",
-            "XChaCha20-Poly1305 seal",
-            Operation::Seal.into(),
-            XChaCha20Poly1305,
-        ),
-        (
-            "xchacha-open",
-            "XChaCha20-Poly1305 open",
-            Operation::Open.into(),
-            XChaCha20Poly1305,
-        ),
-        ("xchacha20", "XChaCha20", Operation::Seal.into(), XChaCha20),
+        (("odd-seal", "seal"), SEAL, &odd, AEAD),
+        (("odd-open", "open"), OPEN, &odd, AEAD),
+        (("cold-seal", "seal out of cache"), SEAL.on(cold), &long, AEAD),
+        (("seal-latency", "seal latency"), SEAL.with(Flow::Chained), &loads, AEAD),
+        (("open-latency", "open latency"), OPEN.with(Flow::Chained), &loads, AEAD),
+        (("fresh-key", "seal under a fresh key"), SEAL.with(Flow::FreshKeys), &loads, AEAD),
+        (("xchacha-seal", "XChaCha20-Poly1305 seal"), SEAL, &loads, XChaCha20Poly1305),
+        (("xchacha-open", "XChaCha20-Poly1305 open"), OPEN, &loads, XChaCha20Poly1305),
+        (("xchacha20", "XChaCha20"), SEAL, &loads, XChaCha20),
     ];
-    for (id, subject, work, algorithm) in variations {
-        session.race(
-            id,
-            &tier.race_title(subject),
-            work,
-            &loads,
-            &tier.field(algorithm),
-        )?;
+    for (names, work, loads, algorithm) in variations {
+        session.contest(&session.tier(), names, work, loads, algorithm)?;
     }
 
     for tier in session.tiers(&["avx2"]) {
-        for algorithm in [ChaCha20, Poly1305] {
-            let (id, title) = (
-                tier.id(&algorithm.name().to_lowercase()),
-                tier.race_title(algorithm.name()),
-            );
-            session.race(&id, &title, Operation::Seal, &loads, &tier.field(algorithm))?;
-        }
+        session.contest(&tier, ("chacha20", "ChaCha20"), SEAL, &loads, ChaCha20)?;
+        session.contest(&tier, ("poly1305", "Poly1305"), SEAL, &loads, Poly1305)?;
     }
     Ok(())
 }

@@ -1,16 +1,19 @@
-//! Rust peers held to fewer CPU features, behind the interface of `plugin.h`.
+//! Rust peers that need a build of their own, behind the interface of `plugin.h`.
 //!
 //! RustCrypto's back end is chosen by a compiler flag and rscrypto's once for a process, so
 //! the restricted copies can take turns with the normal ones only from a library of their own.
+//! verified-garbage needs a newer Rust than the rest.
 #![allow(unsafe_code)]
 
-use std::ffi::{c_char, c_int};
+use std::ffi::{CStr, c_char, c_int};
 use std::{ptr, slice, sync::LazyLock};
 
 use chacha20poly1305::{AeadInOut, KeyInit};
 use rscrypto::aead::{self, Aead, expert::AeadWithNonce};
 
 trait Peer: Sized {
+    /// Empty where the benchmark links the crate too, and so knows.
+    const VERSION: &CStr = c"";
     /// Applies the restriction, and tells whether it holds.
     fn restrict() -> bool;
     fn new(key: &[u8; 32]) -> Self;
@@ -30,11 +33,8 @@ impl Peer for chacha20poly1305::ChaCha20Poly1305 {
     }
 
     fn seal(&self, nonce: &[u8; 12], aad: &[u8], text: &mut [u8]) -> Option<[u8; 16]> {
-        Some(
-            self.encrypt_inout_detached(nonce.into(), aad, text.into())
-                .ok()?
-                .into(),
-        )
+        let tag = self.encrypt_inout_detached(nonce.into(), aad, text.into());
+        Some(tag.ok()?.into())
     }
 
     fn open(&self, nonce: &[u8; 12], aad: &[u8], text: &mut [u8], tag: &[u8; 16]) -> bool {
@@ -54,11 +54,8 @@ impl Peer for aead::ChaCha20Poly1305 {
     }
 
     fn seal(&self, nonce: &[u8; 12], aad: &[u8], text: &mut [u8]) -> Option<[u8; 16]> {
-        Some(
-            self.encrypt_in_place(&aead::Nonce96::from_bytes(*nonce), aad, text)
-                .ok()?
-                .to_bytes(),
-        )
+        let tag = self.encrypt_in_place(&aead::Nonce96::from_bytes(*nonce), aad, text);
+        Some(tag.ok()?.to_bytes())
     }
 
     fn open(&self, nonce: &[u8; 12], aad: &[u8], text: &mut [u8], tag: &[u8; 16]) -> bool {
@@ -106,10 +103,9 @@ impl<P: Peer> Plugin<P> {
     };
 }
 
-/// The version is empty: the benchmark knows it from the lock file that both share.
 extern "C" fn start<P: Peer>() -> *const c_char {
     if P::restrict() {
-        c"".as_ptr()
+        P::VERSION.as_ptr()
     } else {
         ptr::null()
     }
@@ -154,3 +150,46 @@ static RUSTCRYPTO_SOFT: Plugin<chacha20poly1305::ChaCha20Poly1305> = Plugin::NEW
 // SAFETY: nothing else in the process has this name.
 #[unsafe(export_name = "rscrypto_avx2")]
 static RSCRYPTO_AVX2: Plugin<aead::ChaCha20Poly1305> = Plugin::NEW;
+
+#[cfg(feature = "verified-garbage")]
+mod garbage {
+    use verified_garbage::aead::chacha20poly1305::ChaCha20Poly1305;
+
+    use super::{CStr, Peer, Plugin};
+
+    struct Garbage<const HELD: bool>(ChaCha20Poly1305);
+
+    impl<const HELD: bool> Peer for Garbage<HELD> {
+        /// Cargo.toml pins it.
+        const VERSION: &CStr = c"0.1.1";
+
+        fn restrict() -> bool {
+            if HELD {
+                // SAFETY: the held copy is loaded with a C library of its own, which no other
+                // thread uses.
+                unsafe { std::env::set_var("VG_CPU_FEATURES", "ssse3,avx,avx2,bmi1,bmi2,adx") };
+            }
+            true
+        }
+
+        fn new(key: &[u8; 32]) -> Self {
+            Self(ChaCha20Poly1305::new(key))
+        }
+
+        fn seal(&self, nonce: &[u8; 12], aad: &[u8], text: &mut [u8]) -> Option<[u8; 16]> {
+            self.0.encrypt_in_place(nonce, aad, text).ok()
+        }
+
+        fn open(&self, nonce: &[u8; 12], aad: &[u8], text: &mut [u8], tag: &[u8; 16]) -> bool {
+            self.0.decrypt_in_place(nonce, aad, text, tag).is_ok()
+        }
+    }
+
+    // SAFETY: nothing else in the process has this name.
+    #[unsafe(export_name = "garbage_aead")]
+    static FREE: Plugin<Garbage<false>> = Plugin::NEW;
+
+    // SAFETY: nothing else in the process has this name.
+    #[unsafe(export_name = "garbage_aead_avx2")]
+    static HELD: Plugin<Garbage<true>> = Plugin::NEW;
+}

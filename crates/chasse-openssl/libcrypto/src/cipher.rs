@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_int};
 use std::ptr;
 
-use crate::functions::{NONE, Object};
+use crate::functions::{NONE, Object, Param};
 use crate::{Libcrypto, Provider, Refused, status};
 
 const SET_IV_LEN: c_int = 0x9;
@@ -22,6 +22,14 @@ pub enum Cipher {
     ChaCha20,
     /// What TLS would use otherwise.
     Aes128Gcm,
+    /// For the benchmark, as are the rest.
+    Aes256Gcm,
+    /// Counter mode.
+    Aes256Ctr,
+    /// Unpadded, and on whole blocks only.
+    Aes256Cbc,
+    /// Unpadded, and on whole blocks only.
+    Camellia256Cbc,
 }
 
 impl Cipher {
@@ -31,6 +39,10 @@ impl Cipher {
             Self::ChaCha20Poly1305 => c"ChaCha20-Poly1305",
             Self::ChaCha20 => c"ChaCha20",
             Self::Aes128Gcm => c"AES-128-GCM",
+            Self::Aes256Gcm => c"AES-256-GCM",
+            Self::Aes256Ctr => c"AES-256-CTR",
+            Self::Aes256Cbc => c"AES-256-CBC",
+            Self::Camellia256Cbc => c"CAMELLIA-256-CBC",
         }
     }
 }
@@ -93,12 +105,15 @@ impl Data<'_> {
 pub struct CipherContext {
     library: Libcrypto,
     context: Object,
+    /// Padding or a part of a block would make it write more than it reads.
+    is_cbc: bool,
 }
 
 impl CipherContext {
     /// An encrypting context without a key. An empty `query` leaves the provider to the configuration.
     pub fn new(library: Libcrypto, cipher: Cipher, query: &CStr) -> Result<Self, Refused> {
-        let new = Self::empty(library)?;
+        let is_cbc = matches!(cipher, Cipher::Aes256Cbc | Cipher::Camellia256Cbc);
+        let mut new = Self::empty(library, is_cbc)?;
         // SAFETY: the context takes its own reference to the cipher, and refuses a null one.
         status(unsafe {
             let cipher = (library.0.EVP_CIPHER_fetch)(NONE, cipher.name().as_ptr(), query.as_ptr());
@@ -113,22 +128,29 @@ impl CipherContext {
             (library.0.EVP_CIPHER_free)(cipher);
             code
         })?;
+        if is_cbc {
+            new.set_padding(false)?;
+        }
         Ok(new)
     }
 
-    fn empty(library: Libcrypto) -> Result<Self, Refused> {
+    fn empty(library: Libcrypto, is_cbc: bool) -> Result<Self, Refused> {
         // SAFETY: it has no preconditions.
         let context = unsafe { (library.0.EVP_CIPHER_CTX_new)() };
         if context.is_null() {
             Err(Refused)
         } else {
-            Ok(Self { library, context })
+            Ok(Self {
+                library,
+                context,
+                is_cbc,
+            })
         }
     }
 
     /// `EVP_CIPHER_CTX_copy`.
     pub fn copy(&self) -> Result<Self, Refused> {
-        let copy = Self::empty(self.library)?;
+        let copy = Self::empty(self.library, self.is_cbc)?;
         // SAFETY: both contexts are live.
         status(unsafe { (self.library.0.EVP_CIPHER_CTX_copy)(copy.context, self.context) })?;
         Ok(copy)
@@ -184,10 +206,50 @@ impl CipherContext {
         })
     }
 
+    /// `EVP_CipherInit_ex2`: the quickest start of a message, with the tag to expect if there is one.
+    #[inline]
+    pub fn start(
+        &mut self,
+        key: Option<&[u8; 32]>,
+        iv: &[u8; 16],
+        tag: Option<&[u8; 16]>,
+    ) -> Result<(), Refused> {
+        let key = key.map_or(ptr::null(), |key| key.as_ptr());
+        let params = tag.map(|tag| tag_param(tag.as_ptr().cast_mut()));
+        let params = params
+            .as_ref()
+            .map_or(ptr::null(), |params| params.as_ptr());
+        let init = self.library.0.EVP_CipherInit_ex2;
+        // SAFETY: as for `init`. The array is terminated, and the tag is only read.
+        status(unsafe {
+            init(
+                self.context,
+                NONE,
+                key,
+                iv.as_ptr(),
+                Direction::Unchanged as c_int,
+                params,
+            )
+        })
+    }
+
+    /// The computed tag as a parameter, which is quicker than [`get_tag`](Self::get_tag)'s control.
+    #[inline]
+    pub fn tag(&mut self) -> Result<[u8; 16], Refused> {
+        let mut tag = [0; 16];
+        let mut params = tag_param(tag.as_mut_ptr());
+        // SAFETY: the array is terminated, and states the tag's size.
+        status(unsafe {
+            (self.library.0.EVP_CIPHER_CTX_get_params)(self.context, params.as_mut_ptr())
+        })?;
+        Ok(tag)
+    }
+
     /// `EVP_CipherUpdate`; returns the length that it reports.
     #[inline]
     pub fn update(&mut self, mut data: Data) -> Result<usize, Refused> {
         let ((input, output, len), mut written) = (data.pointers(), 0);
+        assert!(!self.is_cbc || len % 16 == 0);
         // SAFETY: each pointer is null or valid for `len` bytes.
         status(unsafe {
             (self.library.0.EVP_CipherUpdate)(self.context, output, &mut written, input, len)
@@ -198,6 +260,7 @@ impl CipherContext {
     /// `EVP_Cipher`; returns the length that it reports.
     pub fn cipher(&mut self, mut data: Data) -> Result<usize, Refused> {
         let (input, output, len) = data.pointers();
+        assert!(!self.is_cbc || len % 16 == 0);
         // SAFETY: each pointer is null or valid for `len` bytes.
         let written = unsafe {
             (self.library.0.EVP_Cipher)(self.context, output, input, len.cast_unsigned())
@@ -209,7 +272,7 @@ impl CipherContext {
     #[inline]
     pub fn finish(&mut self) -> Result<usize, Refused> {
         let (mut block, mut written) = (0, 0);
-        // SAFETY: there is room for a block, which is one byte.
+        // SAFETY: there is room for a block, which is one byte; CBC holds nothing back.
         status(unsafe {
             (self.library.0.EVP_CipherFinal_ex)(self.context, &mut block, &mut written)
         })?;
@@ -261,8 +324,9 @@ impl CipherContext {
         unsafe { self.control(SET_TLS_HEADER, header.len(), header.to_vec().as_mut_ptr()) }
     }
 
-    /// `EVP_CIPHER_CTX_set_padding`, which means nothing to these ciphers.
+    /// `EVP_CIPHER_CTX_set_padding`, which means nothing to the stream ciphers.
     pub fn set_padding(&mut self, padding: bool) -> Result<(), Refused> {
+        assert!(!(self.is_cbc && padding));
         // SAFETY: the context is live.
         status(unsafe { (self.library.0.EVP_CIPHER_CTX_set_padding)(self.context, padding.into()) })
     }
@@ -282,6 +346,11 @@ impl CipherContext {
             unsafe { (self.library.0.EVP_CIPHER_CTX_ctrl)(self.context, control, len, data) };
         status(answer).map(|()| answer as usize)
     }
+}
+
+#[inline]
+fn tag_param(tag: *mut u8) -> [Param; 2] {
+    Param::array(c"tag", Param::OCTET_STRING, tag.cast(), 16)
 }
 
 impl Drop for CipherContext {

@@ -68,12 +68,14 @@ functions! {
     fn EVP_CIPHER_CTX_get_block_size(Object) -> c_int;
     fn EVP_CIPHER_CTX_get_iv_length(Object) -> c_int;
     fn EVP_CIPHER_CTX_get_key_length(Object) -> c_int;
+    fn EVP_CIPHER_CTX_get_params(Object, *mut Param) -> c_int;
     fn EVP_CIPHER_CTX_get_tag_length(Object) -> c_int;
     fn EVP_CIPHER_CTX_new() -> Object;
     fn EVP_CIPHER_CTX_set_padding(Object, c_int) -> c_int;
     fn EVP_Cipher(Object, *mut u8, *const u8, c_uint) -> c_int;
     fn EVP_CipherFinal_ex(Object, *mut u8, *mut c_int) -> c_int;
     fn EVP_CipherInit_ex(Object, Object, Object, *const u8, *const u8, c_int) -> c_int;
+    fn EVP_CipherInit_ex2(Object, Object, *const u8, *const u8, c_int, *const Param) -> c_int;
     fn EVP_CipherUpdate(Object, *mut u8, *mut c_int, *const u8, c_int) -> c_int;
 
     fn EVP_MAC_fetch(Object, Text, Text) -> Object;

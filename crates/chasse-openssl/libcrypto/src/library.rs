@@ -74,6 +74,13 @@ impl Libcrypto {
         unsafe { copy_lossy((self.0.OpenSSL_version)(0)) }
     }
 
+    /// The CPU features that it uses, after any mask, such as `OPENSSL_ia32cap=0x7f:0x40`.
+    pub fn cpu_settings(self) -> String {
+        const CPU_SETTINGS: c_int = 1008;
+        // SAFETY: the answer is null or a static C string.
+        unsafe { copy_lossy((self.0.OPENSSL_info)(CPU_SETTINGS)) }
+    }
+
     /// The configuration file that programs read, which `OPENSSL_CONF` overrides.
     pub fn config_file(self) -> PathBuf {
         // SAFETY: the answer is null or a C string that the caller frees.

@@ -6,10 +6,11 @@ use chasse_packet::ssh;
 use ring::aead::chacha20_poly1305_openssh::{OpeningKey, SealingKey};
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, Nonce, UnboundKey};
 
-use crate::window::Window;
-use crate::{
-    Buffer, HEADER_LEN, IPV4, Rival, SESSIONS, TAG_LEN, esp_text_len, key, wireguard_text_len,
+use super::rival::{
+    Buffer, FIRST_SPI, HEADER_LEN, IPV4, Rival, SESSIONS, TAG_LEN, esp_text_len, key,
+    wireguard_text_len,
 };
+use super::window::Window;
 
 struct Session {
     key: LessSafeKey,
@@ -108,7 +109,10 @@ impl Rival for Esp {
         for (id, Buffer(packet)) in (0..SESSIONS).cycle().zip(buffers) {
             let (session, text_len) = (&mut self.0[id], esp_text_len(len));
             session.sent += 1;
-            let (spi, number) = ((id as u32).to_be_bytes(), session.sent.to_be_bytes());
+            let (spi, number) = (
+                (FIRST_SPI + id as u32).to_be_bytes(),
+                session.sent.to_be_bytes(),
+            );
             packet[..4].copy_from_slice(&spi);
             packet[4..8].copy_from_slice(&number[4..]);
             packet[8..HEADER_LEN].copy_from_slice(&number);
@@ -123,7 +127,7 @@ impl Rival for Esp {
         for Buffer(buffer) in buffers {
             let packet = &mut buffer[..HEADER_LEN + esp_text_len(len) + TAG_LEN];
             let (spi, low_half) = (field(packet, 0), u32::from_be_bytes(field(packet, 4)));
-            let session = &self.0[u32::from_be_bytes(spi) as usize];
+            let session = &self.0[(u32::from_be_bytes(spi) - FIRST_SPI) as usize];
             let lowest = session.window.lowest();
             let number = lowest + u64::from(low_half.wrapping_sub(lowest as u32));
             let text = session.open(packet, &join(spi, number.to_be_bytes()), number);

@@ -5,8 +5,9 @@ use std::array;
 use chasse_packet::esp::{self, Numbering};
 use chasse_packet::{ssh, wireguard};
 
-use crate::{
-    Buffer, HEADER_LEN, IPV4, MTU, Rival, SESSIONS, TAG_LEN, esp_text_len, key, wireguard_text_len,
+use super::rival::{
+    Buffer, FIRST_SPI, HEADER_LEN, IPV4, MTU, Rival, SESSIONS, TAG_LEN, esp_text_len, key,
+    wireguard_text_len,
 };
 
 fn datagrams(buffers: &mut [Buffer], text_len: usize) -> impl Iterator<Item = &mut [u8]> {
@@ -48,7 +49,7 @@ pub struct Esp([(esp::Sender, esp::Receiver); SESSIONS]);
 impl Esp {
     pub fn new() -> Self {
         Self(array::from_fn(|id| {
-            let (keymat, spi) = (key(id), id as u32);
+            let (keymat, spi) = (key(id), FIRST_SPI + id as u32);
             (
                 esp::Sender::new(&keymat, spi, Numbering::Extended),
                 esp::Receiver::new(&keymat, spi, Numbering::Extended),
@@ -69,7 +70,7 @@ impl Rival for Esp {
     fn open(&mut self, buffers: &mut [Buffer], len: usize) {
         esp::open_batch(
             datagrams(buffers, esp_text_len(len)),
-            |id| Some(&self.0.get(id as usize)?.1),
+            |spi| Some(&self.0.get((spi - FIRST_SPI) as usize)?.1),
             |_, result| assert!(result.is_ok()),
         );
     }

@@ -7,6 +7,7 @@ pub type Visitor<'a> = &'a mut dyn FnMut(u64, u8);
 pub use linux::trace;
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+/// Fails on this platform.
 pub fn trace(_: &mut dyn FnMut(), _: Visitor) -> anyhow::Result<()> {
     anyhow::bail!("single-stepping needs Linux on x86-64")
 }
