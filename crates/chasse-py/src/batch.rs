@@ -1,40 +1,40 @@
 //! `encrypt_many` and `decrypt_many`.
+//!
+//! The three iterators advance in step, and each message is captured before they move on, since a
+//! generator may yield one buffer again and again. Captured messages wait in a queue of bounded
+//! size, which is processed without the GIL. Every allocation may fail, with `MemoryError`.
 
-use std::mem;
+use std::collections::TryReserveError;
 
-use chasse::batch::{self, Packet};
-use chasse::{Aead, Error, TAG_LEN};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use chasse::Aead;
+use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyList, PyMemoryView, PyString};
+use pyo3::types::{PyByteArray, PyBytes, PyIterator, PyList, PyMemoryView, PyString};
 
-use crate::aead::{check_text_len, seal, split_tag};
-use crate::buffer::{Buffer, Text, bytes_or_empty};
-use crate::errors::to_exception;
+use crate::buffer::{Buffer, bytes_or_empty};
 use crate::gil::release_if_long;
-use crate::new_bytes::{Blank, NewBytes};
+use crate::jobs::{self, Job};
+use crate::message::Direction;
+use crate::new_bytes::{NewBytes, capture};
 
-/// Messages are copied and processed this many at a time, to stay in the cache.
-const GROUP_LEN: usize = 32;
-/// The batch API works in place. Longer input fills the vectors alone, and is spared the copy.
-const MAX_BATCHED_LEN: usize = 2048;
+/// The queue is processed once it holds this many messages, or this many bytes.
+const QUEUE_MESSAGES: usize = 4096;
+const QUEUE_BYTES: usize = 4 << 20;
 
-#[derive(Clone, Copy)]
-pub(crate) enum Direction {
-    Seal,
-    Open,
+/// A message that nothing can change any more, and the memory for its result.
+struct Captured<'py, const NONCE_LEN: usize> {
+    nonce: [u8; NONCE_LEN],
+    aad: Option<Bound<'py, PyBytes>>,
+    input: Bound<'py, PyBytes>,
+    result: NewBytes<'py>,
 }
 
-struct Message<'a, const NONCE_LEN: usize> {
-    nonce: &'a [u8; NONCE_LEN],
-    aad: &'a [u8],
-    input: &'a [u8],
-}
-
-impl<const NONCE_LEN: usize> Message<'_, NONCE_LEN> {
-    fn is_batched(&self) -> bool {
-        self.input.len() <= MAX_BATCHED_LEN
-    }
+struct Queue<'a, 'py, const NONCE_LEN: usize> {
+    direction: Direction,
+    cipher: &'a Aead<NONCE_LEN>,
+    waiting: Vec<Captured<'py, NONCE_LEN>>,
+    waiting_bytes: usize,
+    results: Bound<'py, PyList>,
 }
 
 pub(crate) fn run<'py, const NONCE_LEN: usize>(
@@ -45,109 +45,118 @@ pub(crate) fn run<'py, const NONCE_LEN: usize>(
     associated_data: Option<&Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyList>> {
     let py = data.py();
-    let nonces: Vec<Buffer> = items("nonces", nonces)?;
-    let inputs: Vec<Buffer> = items("data", data)?;
-    require_count("nonces", nonces.len(), inputs.len())?;
-    let mut aads: Vec<Option<Buffer>> = Vec::new();
-    if let Some(associated_data) = associated_data {
-        aads = items("associated_data", associated_data)?;
-        require_count("associated_data", aads.len(), inputs.len())?;
-    }
-
-    let mut messages = Vec::with_capacity(inputs.len());
-    let mut outputs = Vec::with_capacity(inputs.len());
-    let mut total_len = 0_usize;
-    for (index, (nonce, input)) in nonces.iter().zip(&inputs).enumerate() {
-        let nonce = nonce.array("Nonce");
-        let nonce = nonce.map_err(|error| at_item(py, error, "nonces", index))?;
-        let aad = bytes_or_empty(aads.get(index).and_then(Option::as_ref));
-        let input = input.bytes();
-        let output_len = match direction {
-            Direction::Seal => input.len() + TAG_LEN,
-            Direction::Open => input.len().saturating_sub(TAG_LEN),
+    let (mut nonces, mut inputs) = (iterate("nonces", nonces)?, iterate("data", data)?);
+    let aads = associated_data.map(|aads| iterate("associated_data", aads));
+    let mut aads = aads.transpose()?;
+    let mut queue = Queue {
+        direction,
+        cipher,
+        waiting: Vec::new(),
+        waiting_bytes: 0,
+        results: PyList::empty(py),
+    };
+    for index in 0.. {
+        let (nonce, input) = (nonces.next().transpose()?, inputs.next().transpose()?);
+        require_in_step("nonces", nonce.is_some(), input.is_some(), index)?;
+        let mut aad = None;
+        if let Some(aads) = &mut aads {
+            aad = aads.next().transpose()?;
+            require_in_step("associated_data", aad.is_some(), input.is_some(), index)?;
+        }
+        let (Some(nonce), Some(input)) = (nonce, input) else {
+            break;
         };
-        check_text_len::<NONCE_LEN>(input.len().min(output_len))
-            .map_err(|error| at_item(py, error, "data", index))?;
-        total_len = total_len.saturating_add(input.len() + aad.len());
-        messages.push(Message { nonce, aad, input });
-        outputs.push(NewBytes::new(py, output_len)?);
-    }
 
-    let blanks: Vec<Blank> = outputs.iter_mut().map(NewBytes::blank).collect();
-    let succeeded = release_if_long(py, total_len, || match direction {
-        Direction::Seal => seal_all(cipher, &messages, blanks).map(|()| vec![true; messages.len()]),
-        Direction::Open => Ok(open_all(cipher, &messages, blanks)),
-    })
-    .map_err(to_exception)?;
-    let results = outputs.into_iter().zip(succeeded);
-    PyList::new(py, results.map(|(output, ok)| ok.then(|| output.finish())))
+        let at = |name| move |error| at_item(py, error, name, index);
+        let nonce: Buffer = nonce.extract().map_err(at("nonces"))?;
+        let nonce = *nonce.array("Nonce").map_err(at("nonces"))?;
+        let input: Buffer = input.extract().map_err(at("data"))?;
+        let aad = aad.as_ref().map_or(Ok(None), |aad| aad.extract());
+        let aad: Option<Buffer> = aad.map_err(at("associated_data"))?;
+        let result = direction.new_result::<NONCE_LEN>(py, input.len());
+        queue.push(nonce, aad.as_ref(), &input, result.map_err(at("data"))?)?;
+    }
+    queue.flush()?;
+    Ok(queue.results)
 }
 
-fn seal_all<const NONCE_LEN: usize>(
-    cipher: &Aead<NONCE_LEN>,
-    messages: &[Message<'_, NONCE_LEN>],
-    outputs: Vec<Blank<'_>>,
-) -> Result<(), Error> {
-    let mut outputs = outputs.into_iter().map(Blank::zeroed);
-    let mut packets = Vec::with_capacity(GROUP_LEN);
-    for group in messages.chunks(GROUP_LEN) {
-        for (message, output) in group.iter().zip(&mut outputs) {
-            let &Message { nonce, aad, input } = message;
-            if message.is_batched() {
-                output[..input.len()].copy_from_slice(input);
-                packets.push(Packet::new(cipher, nonce, aad, output));
-            } else {
-                seal(cipher, nonce, aad, Text::Apart(input, output))?;
+impl<'py, const NONCE_LEN: usize> Queue<'_, 'py, NONCE_LEN> {
+    fn push(
+        &mut self,
+        nonce: [u8; NONCE_LEN],
+        aad: Option<&Buffer<'_, 'py>>,
+        input: &Buffer<'_, 'py>,
+        mut result: NewBytes<'py>,
+    ) -> PyResult<()> {
+        let len = input.len() + bytes_or_empty(aad).len();
+        if len >= QUEUE_BYTES {
+            // Too long to be worth capturing: it is processed before the iterators move on.
+            self.flush()?;
+            let job = Job::new(&nonce, bytes_or_empty(aad), input.bytes(), result.blank());
+            let mut jobs = [job];
+            self.process(&mut jobs, len)?;
+            let succeeded = jobs[0].succeeded();
+            return self.results.append(succeeded.then(|| result.finish()));
+        }
+        self.waiting.try_reserve(1).map_err(no_memory)?;
+        self.waiting.push(Captured {
+            nonce,
+            aad: aad.map(capture).transpose()?,
+            input: capture(input)?,
+            result,
+        });
+        self.waiting_bytes += len;
+        if self.waiting.len() == QUEUE_MESSAGES || self.waiting_bytes >= QUEUE_BYTES {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> PyResult<()> {
+        let mut waiting = std::mem::take(&mut self.waiting);
+        let (mut jobs, mut verdicts) = (reserved(waiting.len())?, reserved(waiting.len())?);
+        jobs.extend(waiting.iter_mut().map(|message| {
+            let aad = message.aad.as_ref().map_or(&[][..], |aad| aad.as_bytes());
+            let input = message.input.as_bytes();
+            Job::new(&message.nonce, aad, input, message.result.blank())
+        }));
+        self.process(&mut jobs, self.waiting_bytes)?;
+        verdicts.extend(jobs.iter().map(Job::succeeded));
+        for (message, succeeded) in waiting.drain(..).zip(verdicts) {
+            let result = succeeded.then(|| message.result.finish());
+            self.results.append(result)?;
+        }
+        (self.waiting, self.waiting_bytes) = (waiting, 0);
+        // Iterators that are written in C never look for Ctrl-C themselves.
+        self.results.py().check_signals()
+    }
+
+    fn process(&self, jobs: &mut [Job<'_, NONCE_LEN>], len: usize) -> PyResult<()> {
+        let (py, cipher) = (self.results.py(), self.cipher);
+        match self.direction {
+            Direction::Seal => release_if_long(py, len, || jobs::seal_all(cipher, jobs)),
+            Direction::Open => {
+                let mut scratch = reserved(len.min(jobs::MAX_SCRATCH_LEN))?;
+                release_if_long(py, len, || {
+                    jobs::open_all(cipher, jobs, &mut scratch);
+                    Ok(())
+                })
             }
         }
-        batch::seal(&mut packets)?;
-        packets.clear();
     }
-    Ok(())
 }
 
-/// Returns which messages are authentic.
-fn open_all<const NONCE_LEN: usize>(
-    cipher: &Aead<NONCE_LEN>,
-    messages: &[Message<'_, NONCE_LEN>],
-    outputs: Vec<Blank<'_>>,
-) -> Vec<bool> {
-    let mut outputs = outputs.into_iter().map(Blank::zeroed);
-    let mut authentic = Vec::with_capacity(messages.len());
-    // A packet ends in its tag, for which a result has no room.
-    let mut scratch = Vec::new();
-    for group in messages.chunks(GROUP_LEN) {
-        let batched = || group.iter().filter(|message| message.is_batched());
-        scratch.clear();
-        batched().for_each(|message| scratch.extend_from_slice(message.input));
-        let mut unclaimed = scratch.as_mut_slice();
-        let mut packets = Vec::with_capacity(GROUP_LEN);
-        for message in batched() {
-            let buffer;
-            (buffer, unclaimed) = mem::take(&mut unclaimed).split_at_mut(message.input.len());
-            packets.push(Packet::new(cipher, message.nonce, message.aad, buffer));
-        }
-        // Each packet's own verdict is read below.
-        let _ = batch::open(&mut packets);
-
-        let mut packets = packets.iter();
-        for (message, output) in group.iter().zip(&mut outputs) {
-            let verdict = match message.is_batched().then(|| packets.next()).flatten() {
-                Some(packet) => packet.plaintext().map(|text| output.copy_from_slice(text)),
-                None => split_tag(message.input).and_then(|(ciphertext, tag)| {
-                    cipher.open_into(message.nonce, message.aad, ciphertext, output, tag)
-                }),
-            };
-            authentic.push(verdict.is_ok());
-        }
-    }
-    authentic
+fn reserved<T>(capacity: usize) -> PyResult<Vec<T>> {
+    let mut vector = Vec::new();
+    vector.try_reserve_exact(capacity).map_err(no_memory)?;
+    Ok(vector)
 }
 
-fn items<'py, T>(name: &str, iterable: &Bound<'py, PyAny>) -> PyResult<Vec<T>>
-where
-    T: for<'a> FromPyObject<'a, 'py, Error = PyErr>,
-{
+fn no_memory(_: TryReserveError) -> PyErr {
+    PyMemoryError::new_err(())
+}
+
+fn iterate<'py>(name: &str, iterable: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyIterator>> {
     // These can be iterated over too, but are one message given by mistake.
     if iterable.is_instance_of::<PyBytes>()
         || iterable.is_instance_of::<PyByteArray>()
@@ -157,24 +166,26 @@ where
         let message = format!("{name} must be a list with one item for each message");
         return Err(PyTypeError::new_err(message));
     }
-    let mut items = Vec::with_capacity(iterable.cast::<PyList>().map_or(0, |list| list.len()));
-    for (index, item) in iterable.try_iter()?.enumerate() {
-        let item = item?.extract();
-        items.push(item.map_err(|error| at_item(iterable.py(), error, name, index))?);
-    }
-    Ok(items)
+    iterable.try_iter()
 }
 
 #[cold]
 fn at_item(py: Python<'_>, error: PyErr, name: &str, index: usize) -> PyErr {
+    // There may be no memory for a note.
+    if error.is_instance_of::<PyMemoryError>(py) {
+        return error;
+    }
     let noted = error.add_note(py, format!("while processing {name}[{index}]"));
     noted.err().unwrap_or(error)
 }
 
-fn require_count(name: &str, count: usize, message_count: usize) -> PyResult<()> {
-    if count != message_count {
-        let message = format!("{name} has {count} items, but data has {message_count}");
-        return Err(PyValueError::new_err(message));
-    }
-    Ok(())
+/// Refuses an argument that ends before or after `data` does, having given `count` items.
+fn require_in_step(name: &str, has_more: bool, data_has_more: bool, count: usize) -> PyResult<()> {
+    let (shorter, longer) = match (has_more, data_has_more) {
+        (false, true) => (name, "data"),
+        (true, false) => ("data", name),
+        _ => return Ok(()),
+    };
+    let message = format!("{shorter} has {count} items, but {longer} has more");
+    Err(PyValueError::new_err(message))
 }

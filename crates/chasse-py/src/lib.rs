@@ -7,9 +7,13 @@ mod batch;
 mod buffer;
 mod errors;
 mod gil;
+mod jobs;
+mod message;
 #[allow(unsafe_code)]
 mod new_bytes;
 mod poly1305;
+mod protocols;
+mod secretstream;
 mod stream;
 
 #[pyo3::pymodule]
@@ -18,6 +22,10 @@ mod _chasse {
 
     #[pymodule_export]
     use crate::aead::{ChaCha20Poly1305, XChaCha20Poly1305};
+    #[pymodule_export]
+    use crate::protocols::{OpenSSHCipher, QuicHeaderKey};
+    #[pymodule_export]
+    use crate::secretstream::{ReceiverBase, SenderBase};
     #[pymodule_export]
     use crate::{poly1305::Poly1305, stream::ChaCha20};
 

@@ -1,11 +1,12 @@
 //! The `ChaCha20` class.
 
-use chasse::{Error, hazmat};
+use chasse::{Error, Text, hazmat};
 use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
-use crate::buffer::{Buffer, Text};
-use crate::errors::to_exception;
+use crate::buffer::{Buffer, pair};
+use crate::errors::{refuse_copy, to_exception};
 use crate::gil::release_if_long;
 use crate::new_bytes::NewBytes;
 
@@ -21,10 +22,7 @@ trait Stream: Send + Sync {
 
 impl<const NONCE_LEN: usize> Stream for hazmat::ChaCha<20, NONCE_LEN> {
     fn apply(&mut self, text: Text<'_>) -> Result<(), Error> {
-        match text {
-            Text::InPlace(buffer) => self.apply_keystream(buffer),
-            Text::Apart(input, output) => self.apply_keystream_into(input, output),
-        }
+        self.apply_keystream_text(text)
     }
 
     fn seek(&mut self, position: u128) -> Result<(), Error> {
@@ -52,7 +50,12 @@ pub(crate) struct ChaCha20(Box<dyn Stream>);
 impl ChaCha20 {
     #[new]
     #[pyo3(signature = (key, nonce, counter = 0))]
-    fn new(key: Buffer<'_>, nonce: Buffer<'_>, counter: u64) -> PyResult<Self> {
+    fn new(
+        py: Python<'_>,
+        key: Buffer<'_, '_>,
+        nonce: Buffer<'_, '_>,
+        counter: u64,
+    ) -> PyResult<Self> {
         let key = key.array("ChaCha20 key")?;
         let mut stream: Box<dyn Stream> = match nonce.len() {
             8 => Box::new(hazmat::ChaCha20Legacy::new(key, nonce.array("Nonce")?)),
@@ -70,25 +73,30 @@ impl ChaCha20 {
             }
         };
         let start = u128::from(counter) * BLOCK_LEN;
-        stream.seek(start).map_err(to_exception)?;
+        stream
+            .seek(start)
+            .map_err(|error| to_exception(py, error))?;
         Ok(Self(stream))
     }
 
     /// Return data XORed with the next bytes of the keystream.
     ///
     /// Raise OverflowError, and stay in place, if the stream would run out.
-    fn update<'py>(&mut self, py: Python<'py>, data: Buffer<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn update<'py>(
+        &mut self,
+        py: Python<'py>,
+        data: Buffer<'_, 'py>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
         let input = data.bytes();
         // Before memory is taken for the result.
         if input.len() as u128 > self.0.remaining() {
-            return Err(to_exception(Error::TooLong));
+            return Err(to_exception(py, Error::TooLong));
         }
         let mut output = NewBytes::new(py, input.len())?;
         let blank = output.blank();
         release_if_long(py, input.len(), || {
-            self.0.apply(Text::Apart(input, blank.zeroed()))
-        })
-        .map_err(to_exception)?;
+            self.0.apply(Text::in_place(blank.starting_with(input)))
+        })?;
         Ok(output.finish())
     }
 
@@ -98,8 +106,8 @@ impl ChaCha20 {
     fn update_into<'py>(
         &mut self,
         py: Python<'py>,
-        mut data: Buffer<'py>,
-        mut buf: Buffer<'py>,
+        mut data: Buffer<'_, 'py>,
+        mut buf: Buffer<'_, 'py>,
     ) -> PyResult<usize> {
         let len = data.len();
         buf.require_writable()?;
@@ -108,18 +116,24 @@ impl ChaCha20 {
             return Err(PyValueError::new_err(message));
         }
         buf.truncate(len);
-        let (text, _) = Text::new(&mut data, &mut buf, None)?;
-        release_if_long(py, len, || self.0.apply(text)).map_err(to_exception)?;
+        let text = pair(&mut data, &mut buf, None)?.text;
+        release_if_long(py, len, || self.0.apply(text))?;
         Ok(len)
     }
 
     /// Move to a byte of the keystream, counted from the start of block 0.
-    fn seek(&mut self, position: u128) -> PyResult<()> {
-        self.0.seek(position).map_err(to_exception)
+    fn seek(&mut self, py: Python<'_>, position: u128) -> PyResult<()> {
+        self.0
+            .seek(position)
+            .map_err(|error| to_exception(py, error))
     }
 
     /// Return the position in bytes, counted from the start of block 0.
     fn tell(&self) -> u128 {
         self.0.position()
+    }
+
+    fn __reduce__(&self) -> PyResult<()> {
+        refuse_copy("ChaCha20", "both copies would use the same keystream")
     }
 }

@@ -1,5 +1,6 @@
 """encrypt_many and decrypt_many, against PyNaCl."""
 
+import itertools
 import os
 from collections.abc import Callable
 from typing import Any
@@ -94,3 +95,54 @@ def test_mistakes_are_named(
 ) -> None:
     with pytest.raises(error, match=message):
         method(*arguments)
+
+
+def one_buffer(items, view=lambda buffer: buffer):
+    """Yields each item in the same memory, which is spoilt as soon as it may be."""
+    buffer = bytearray()
+    for item in items:
+        buffer[:] = item
+        yield view(buffer)
+        buffer[:] = bytes(len(buffer))
+
+
+@pytest.mark.parametrize(
+    ("view", "lengths"),
+    [
+        (lambda buffer: buffer, [*LENGTHS, 5 << 20, 3, 3 << 20, 3 << 20, 1]),
+        (lambda buffer: buffer, [1] * 9000),
+        (lambda buffer: memoryview(buffer).toreadonly(), [64] * 3),
+    ],
+    ids=["resized", "several queues", "read-only view"],
+)
+def test_generators_may_reuse_their_buffers(view, lengths):
+    nonces, aads = ([os.urandom(12) for _ in lengths] for _ in range(2))
+    texts = [os.urandom(length) for length in lengths]
+    sealed = list(map(CIPHER.encrypt, nonces, texts, aads))
+    for method, given, expected in [
+        (CIPHER.encrypt_many, texts, sealed),
+        (CIPHER.decrypt_many, sealed, texts),
+    ]:
+        arguments = (one_buffer(items, view) for items in (nonces, given, aads))
+        assert method(*arguments) == expected
+
+
+def test_one_argument_may_change_anothers_buffer():
+    nonce = bytearray(12)
+
+    def texts():
+        for nonce[0] in range(3):
+            yield b"text"
+
+    looped = [CIPHER.encrypt(nonce, text) for text in texts()]
+    assert len(set(looped)) == 3
+    assert CIPHER.encrypt_many([nonce] * 3, texts()) == looped
+
+
+def test_an_endless_argument_is_refused_at_its_first_spare_item():
+    aads = map(bytes, itertools.count())
+    with pytest.raises(ValueError, match="data has 2 items, but associated_data"):
+        CIPHER.encrypt_many([bytes(12)] * 2, [b"a", b"b"], aads)
+    assert next(aads) == bytes(3)
+    with pytest.raises(ValueError, match="data has 0 items, but nonces"):
+        CIPHER.decrypt_many(itertools.repeat(bytes(12)), [])

@@ -3,12 +3,15 @@
 import array
 import ctypes
 import mmap
+import os
+import signal
 import sys
 import threading
 import tracemalloc
 from collections.abc import Callable
 from typing import Any
 
+import numpy
 import pytest
 from cryptography.hazmat.primitives import poly1305 as pyca_poly1305
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
@@ -173,3 +176,78 @@ def test_a_message_past_the_limit_is_refused_untouched() -> None:
         CIPHER.encrypt_many([NONCE, NONCE], [b"", huge[: limit + 1]])
     with pytest.raises(OverflowError):
         chasse.ChaCha20(KEY, NONCE).update(huge)
+
+
+class Record(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_int), ("name", ctypes.c_char_p))
+
+
+@pytest.mark.parametrize(
+    "pointers",
+    [
+        numpy.array([b"one", b"two"], dtype=object),
+        memoryview(numpy.array([b"one", b"two"], dtype=object)),
+        numpy.zeros(1, dtype=[("size", "i8"), ("text", "O")]),
+        numpy.zeros(1, dtype=[("date", "M8[s]"), ("text", "O")]),
+        numpy.array(["text" * 9], dtype=numpy.dtypes.StringDType()),
+        (ctypes.py_object * 2)(b"one", b"two"),
+        (ctypes.c_char_p * 2)(b"one", b"two"),
+        ctypes.c_wchar_p("text"),
+        ctypes.c_void_p(8),
+        ctypes.pointer(ctypes.c_int()),
+        Record(),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_buffer_of_pointers_is_refused(pointers):
+    for call in [
+        lambda: CIPHER.encrypt(NONCE, pointers),
+        lambda: CIPHER.encrypt_into(NONCE, b"", None, pointers),
+        lambda: CIPHER.encrypt_many([NONCE], [b""], [pointers]),
+        lambda: chasse.ChaCha20(KEY, NONCE).update(pointers),
+    ]:
+        with pytest.raises(TypeError, match="pointers"):
+            call()
+
+
+@pytest.mark.parametrize("dtype", ["c16", "M8[s]", "U3", [("OPZ", "i4"), ("z", "c8")]])
+def test_arrays_of_plain_values_serve(dtype):
+    values = numpy.ones(4, dtype=dtype)
+    assert CIPHER.encrypt(NONCE, values) == CIPHER.encrypt(NONCE, values.tobytes())
+
+
+def decrypt_apart(sealed):
+    output = bytearray(len(sealed) - 16)
+    CIPHER.decrypt_into(NONCE, sealed, None, output)
+    return output
+
+
+@pytest.mark.parametrize("length", [64, 1420, 40_000])
+@pytest.mark.parametrize(
+    "decrypt",
+    [
+        lambda sealed: CIPHER.decrypt(NONCE, sealed),
+        lambda sealed: CIPHER.decrypt_many([NONCE], [sealed])[0],
+        decrypt_apart,
+    ],
+    ids=["decrypt", "decrypt_many", "decrypt_into"],
+)
+def test_input_that_changes_meanwhile_never_gives_wrong_plaintext(decrypt, length):
+    sealed = mapped(CIPHER.encrypt(NONCE, bytes(length)))
+    # A process, unlike a thread, writes during calls that keep the GIL too.
+    if (writer := os.fork()) == 0:
+        while True:
+            sealed[length // 2] ^= 1
+    try:
+        accepted = refused = 0
+        while min(accepted, refused) < 2000:
+            try:
+                plaintext = decrypt(memoryview(sealed).toreadonly())
+            except chasse.InvalidTag:
+                plaintext = None
+            assert plaintext in (None, bytes(length))
+            accepted += plaintext is not None
+            refused += plaintext is None
+    finally:
+        os.kill(writer, signal.SIGKILL)
+        os.waitpid(writer, 0)

@@ -1,14 +1,17 @@
 """Fast ChaCha20-Poly1305, with the API of pyca/cryptography.
 
 Every argument that holds bytes takes any C-contiguous buffer. Calls that cover
-16 KiB or more release the GIL: no other thread may write to their buffers, or
-read their output buffer, until they return.
+16 KiB or more release the GIL: no other thread may use their output buffer until
+they return.
 """
 
+from chasse import secretstream
 from chasse._chasse import (
     ChaCha20,
     ChaCha20Poly1305,
+    OpenSSHCipher,
     Poly1305,
+    QuicHeaderKey,
     XChaCha20Poly1305,
     __version__,
     backend,
@@ -21,8 +24,11 @@ __all__ = [
     "ChaCha20Poly1305",
     "InvalidSignature",
     "InvalidTag",
+    "OpenSSHCipher",
     "Poly1305",
+    "QuicHeaderKey",
     "XChaCha20Poly1305",
     "__version__",
     "backend",
+    "secretstream",
 ]

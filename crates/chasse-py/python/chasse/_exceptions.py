@@ -4,6 +4,7 @@ With one class for both libraries, a handler catches the failures of either,
 whichever of the two it imported the name from.
 """
 
+import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -29,3 +30,13 @@ if not TYPE_CHECKING:
             InvalidSignature,
             InvalidTag,
         )
+
+# The classes that the extension raises. They are kept with the interpreter, because
+# the extension outlives this module, and so do handlers that name the classes of an
+# earlier import. Each is a subclass of every class that has been offered by its name.
+_raised = vars(sys).setdefault("_chasse_exceptions", {})
+for _name in __all__:
+    _offered = globals()[_name]
+    _earlier = _raised.setdefault(_name, _offered)
+    if not issubclass(_earlier, _offered):
+        _raised[_name] = type(_name, (_earlier, _offered), {})
