@@ -30,6 +30,16 @@ use_rust() {
   rustc --version | grep -F "rustc $1"
 }
 
+# build_npm_package: fills crates/chasse-js/dist, which also runs tsc.
+build_npm_package() (
+  use_target wasm32-unknown-unknown core
+  # The package's script runs cargo itself, so it gets that flag from the environment.
+  [[ ${target_flags[*]} != *build-std* ]] || export CARGO_UNSTABLE_BUILD_STD=core
+  cd crates/chasse-js
+  npm ci --silent --ignore-scripts
+  npm run --silent prepack
+)
+
 # set_for_target TARGET KEY VALUE: one of cargo's settings for a target, such as LINKER or RUNNER.
 set_for_target() {
   local name=${1//-/_}
