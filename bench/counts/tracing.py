@@ -4,12 +4,27 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 
 def output_of(*command: str, given: str | None = None) -> str:
     return subprocess.run(
         command, input=given, stdout=subprocess.PIPE, text=True, check=True
     ).stdout
+
+
+def count_hot_paths(program: str, calls: int) -> list[tuple[tuple[str, str], int]]:
+    """Each back end and path, with valgrind's count for that many calls."""
+    counted = "chasse_counts::counted"
+    with tempfile.NamedTemporaryFile("r") as profile:
+        valgrind = ["valgrind", "-q", "--tool=callgrind", "--combine-dumps=yes"]
+        valgrind += [f"--toggle-collect={counted}", f"--dump-after={counted}"]
+        valgrind += [f"--callgrind-out-file={profile.name}"]
+        listing = output_of(*valgrind, program, "hot", str(calls))
+        totals = re.findall(
+            r"^totals: ([1-9]\d*)", Path(profile.name).read_text(), re.MULTILINE
+        )
+    return list(zip(re.findall(r"(\S+) (\S+)", listing), map(int, totals), strict=True))
 
 
 def emulated_addresses(emulator: list[str], command: list[str]) -> Iterator[int]:

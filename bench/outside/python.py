@@ -28,7 +28,12 @@ STAND_INS = {("pyca", "encrypt_many"): "list(map(cipher.encrypt, nonces, texts, 
 def timer(length: int, library: str, method: str) -> Timer:
     text = bytes(length)
     sealed = pyca.ChaCha20Poly1305(KEY).encrypt(NONCE, text, AAD)
-    names: dict[str, object] = {"nonce": NONCE, "text": text, "aad": AAD, "sealed": sealed}
+    names: dict[str, object] = {
+        "nonce": NONCE,
+        "text": text,
+        "aad": AAD,
+        "sealed": sealed,
+    }
     names |= {f"{name}s": [value] * BATCH_LEN for name, value in names.items()}
     names["cipher"] = LIBRARIES[library].ChaCha20Poly1305(KEY)
     expression, result, _ = CASES[method]

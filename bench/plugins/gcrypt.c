@@ -32,22 +32,19 @@ static void chacha20_set_key(void *state, const uint8_t *key) {
     set_key(state, GCRY_CIPHER_MODE_STREAM, key);
 }
 
-static int aead_seal(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                     uint8_t *text, size_t len, uint8_t *tag) {
+static int aead_seal(CALL) {
     gcry_cipher_hd_t h = *(gcry_cipher_hd_t *)state;
     return !(gcry_cipher_setiv(h, nonce, NONCE_LEN) || gcry_cipher_authenticate(h, aad, aad_len) ||
              gcry_cipher_encrypt(h, text, len, NULL, 0) || gcry_cipher_gettag(h, tag, TAG_LEN));
 }
 
-static int aead_open(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                     uint8_t *text, size_t len, uint8_t *tag) {
+static int aead_open(CALL) {
     gcry_cipher_hd_t h = *(gcry_cipher_hd_t *)state;
     return !(gcry_cipher_setiv(h, nonce, NONCE_LEN) || gcry_cipher_authenticate(h, aad, aad_len) ||
              gcry_cipher_decrypt(h, text, len, NULL, 0) || gcry_cipher_checktag(h, tag, TAG_LEN));
 }
 
-static int chacha20(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                    uint8_t *text, size_t len, uint8_t *tag) {
+static int chacha20(CALL) {
     gcry_cipher_hd_t h = *(gcry_cipher_hd_t *)state;
     return !(gcry_cipher_setiv(h, nonce, NONCE_LEN) || gcry_cipher_encrypt(h, text, len, NULL, 0));
 }

@@ -69,14 +69,12 @@ static IMB_JOB *aead_job(struct state *state, const uint8_t *nonce, const uint8_
     return job;
 }
 
-static int aead_seal(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                     uint8_t *text, size_t len, uint8_t *tag) {
+static int aead_seal(CALL) {
     aead_job(state, nonce, aad, aad_len, text, len, tag);
     return submit(state);
 }
 
-static int aead_open(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                     uint8_t *text, size_t len, uint8_t *tag) {
+static int aead_open(CALL) {
     uint8_t computed[TAG_LEN];
     IMB_JOB *job = aead_job(state, nonce, aad, aad_len, text, len, computed);
     job->cipher_direction = IMB_DIR_DECRYPT;
@@ -92,15 +90,13 @@ static int poly1305_seal(void *opaque, const uint8_t *nonce, const uint8_t *aad,
     return submit(state);
 }
 
-static int poly1305_open(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                         uint8_t *text, size_t len, uint8_t *tag) {
+static int poly1305_open(CALL) {
     uint8_t computed[TAG_LEN];
     return poly1305_seal(state, nonce, aad, aad_len, text, len, computed) &&
            memcmp(computed, tag, TAG_LEN) == 0;
 }
 
-static int chacha20(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                    uint8_t *text, size_t len, uint8_t *tag) {
+static int chacha20(CALL) {
     if (len == 0) /* The library allows no empty job here. */
         return 1;
     next_job(state, IMB_CIPHER_CHACHA20, IMB_AUTH_NULL, nonce, text, len, tag);

@@ -9,8 +9,9 @@ enum { KEY_LEN = 32, TAG_LEN = 16 };
 
 /* Works on `text` in place and returns nonzero for success. `nonce` has 24 bytes, of which
  * a cipher takes as many as it needs. Sealing writes `tag`; opening checks it and may spoil it. */
-typedef int plugin_call(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                        uint8_t *text, size_t len, uint8_t tag[TAG_LEN]);
+#define CALL void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len, \
+             uint8_t *text, size_t len, uint8_t *tag
+typedef int plugin_call(CALL);
 
 struct plugin {
     /* The benchmark allocates the state: zeroed, aligned to 64 bytes, never moved. */

@@ -15,10 +15,8 @@ static void set_key(void *state, const uint8_t *key) {
 
 /* Exports `name`, given two calls that return zero for success. */
 #define PLUGIN(name, seal, open)                                                                  \
-    static int name##_seal(void *key, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,   \
-                           uint8_t *text, size_t len, uint8_t *tag) { return !seal; }             \
-    static int name##_open(void *key, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,   \
-                           uint8_t *text, size_t len, uint8_t *tag) { return !open; }             \
+    static int name##_seal(CALL) { const uint8_t *key = state; return !seal; }                    \
+    static int name##_open(CALL) { const uint8_t *key = state; return !open; }                    \
     const struct plugin name = {KEY_LEN, start, set_key, name##_seal, name##_open}
 
 #define AEAD(name, api)                                                                           \

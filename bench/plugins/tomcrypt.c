@@ -20,8 +20,7 @@ static void chacha20_set_key(void *state, const uint8_t *key) {
     chacha_setup(state, key, KEY_LEN, 20);
 }
 
-static int chacha20(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                    uint8_t *text, size_t len, uint8_t *tag) {
+static int chacha20(CALL) {
     return !(chacha_ivctr32(state, nonce, NONCE_LEN, 0) || chacha_crypt(state, text, len, text));
 }
 
@@ -74,13 +73,11 @@ static int gcm(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad
              gcm_done(state, tag, &tag_len));
 }
 
-static int gcm_seal(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                    uint8_t *text, size_t len, uint8_t *tag) {
+static int gcm_seal(CALL) {
     return gcm(state, nonce, aad, aad_len, text, len, tag, GCM_ENCRYPT);
 }
 
-static int gcm_open(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                    uint8_t *text, size_t len, uint8_t *tag) {
+static int gcm_open(CALL) {
     uint8_t computed[TAG_LEN];
     return gcm(state, nonce, aad, aad_len, text, len, computed, GCM_DECRYPT) &&
            !mem_neq(computed, tag, TAG_LEN);
@@ -92,8 +89,7 @@ static void ctr_set_key(void *state, const uint8_t *key) {
     ctr_start(aes, zero_iv, key, KEY_LEN, 0, CTR_COUNTER_BIG_ENDIAN, state);
 }
 
-static int ctr(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-               uint8_t *text, size_t len, uint8_t *tag) {
+static int ctr(CALL) {
     return !(ctr_setiv(nonce, BLOCK, state) || ctr_encrypt(text, text, len, state));
 }
 
@@ -106,8 +102,7 @@ static void camellia_cbc_set_key(void *state, const uint8_t *key) {
 }
 
 /* The last, padded block moves out of the text and into the tag. */
-static int cbc_seal(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                    uint8_t *text, size_t len, uint8_t *tag) {
+static int cbc_seal(CALL) {
     size_t rest = len % BLOCK, whole = len - rest;
     memset(tag, BLOCK - rest, BLOCK);
     memcpy(tag, text + whole, rest);
@@ -116,8 +111,7 @@ static int cbc_seal(void *state, const uint8_t *nonce, const uint8_t *aad, size_
              cbc_encrypt(tag, tag, BLOCK, state));
 }
 
-static int cbc_open(void *state, const uint8_t *nonce, const uint8_t *aad, size_t aad_len,
-                    uint8_t *text, size_t len, uint8_t *tag) {
+static int cbc_open(CALL) {
     size_t rest = len % BLOCK, whole = len - rest;
     int failed = cbc_setiv(nonce, BLOCK, state) || cbc_decrypt(text, text, whole, state) ||
                  cbc_decrypt(tag, tag, BLOCK, state);

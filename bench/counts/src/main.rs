@@ -1,82 +1,65 @@
-//! Seals one message of each length, between two calls of [`boundary`]. `scripts/estimate` traces
-//! this program and looks at what ran between them. On x86-64 the program traces itself.
+//! Runs calls of chasse inside [`counted`], where a tracer finds them: valgrind for `check.sh`,
+//! and qemu or this program's own single-stepping for `scripts/estimate`.
 
+mod paths;
+
+use std::env;
 use std::hint::black_box;
-use std::process::ExitCode;
 
-use chasse::{Backend, ChaCha20Poly1305, TAG_LEN};
-use ring::aead::{self, Aad, LessSafeKey, Nonce, UnboundKey};
+use anyhow::{Context, Result};
+use chasse::Backend;
+use ring::aead::{AES_128_GCM, CHACHA20_POLY1305};
 
-const USAGE: &str = "usage: chasse-counts BACKEND|ring|ring-aes-128-gcm LENGTH...";
+use paths::Paths;
 
-const KEY: [u8; 32] = [7; 32];
-const NONCE: [u8; 12] = [9; 12];
-/// As long as a TLS 1.2 record's.
-const AAD: [u8; 13] = [3; 13];
+const USAGE: &str = "usage: chasse-counts hot CALLS                      every hot path
+       chasse-counts BACKEND|ring|ring-aes-128-gcm LENGTH...   one seal of each length";
 
-/// The tracer finds this by name.
+/// Tracers find this and `boundary` by name.
+#[inline(never)]
+fn counted(work: &mut dyn FnMut()) {
+    boundary();
+    work();
+    boundary();
+    // A tail call would leave this function before the work is done.
+    black_box(());
+}
+
 #[inline(never)]
 fn boundary() {
     black_box(());
 }
 
-fn mark_out(lengths: &[usize], seal: impl Fn(&mut [u8]) -> [u8; TAG_LEN]) {
-    // Any set-up that waits for the first call happens here.
-    black_box(seal(&mut [0]));
-    for &len in lengths {
-        let mut text = vec![0; len];
-        let mut work = || {
-            boundary();
-            black_box(seal(black_box(&mut text)));
-            boundary();
-        };
-        if cfg!(target_arch = "x86_64") {
-            let mut trace = String::new();
-            let mut note = |address, _| trace += &format!("{address:x}\n");
-            chasse_counts::trace(&mut work, &mut note).expect("ptrace is permitted");
-            print!("{trace}");
-        } else {
-            work();
-        }
+/// For valgrind, which can't tell one count's name.
+fn name_and_run(name: &str, work: &mut dyn FnMut()) {
+    counted(work);
+    println!("{name}");
+}
+
+/// On x86-64 it prints the address of each instruction. Elsewhere qemu logs them.
+fn trace(_: &str, work: &mut dyn FnMut()) {
+    if !cfg!(target_arch = "x86_64") {
+        return counted(work);
     }
+    let mut trace = String::new();
+    let mut note = |address, _| trace += &format!("{address:x}\n");
+    chasse_counts::trace(&mut || counted(work), &mut note).expect("ptrace is permitted");
+    print!("{trace}");
 }
 
-fn mark_out_chasse(backend: Backend, lengths: &[usize]) {
-    let cipher = ChaCha20Poly1305::with_backend(&KEY, backend);
-    mark_out(lengths, |text| {
-        let tag = cipher.seal_in_place(black_box(&NONCE), black_box(&AAD), text);
-        tag.expect("the text is short enough")
-    });
-}
-
-fn mark_out_ring(algorithm: &'static aead::Algorithm, lengths: &[usize]) {
-    let key = UnboundKey::new(algorithm, &KEY[..algorithm.key_len()]);
-    let key = LessSafeKey::new(key.expect("the key has the algorithm's length"));
-    mark_out(lengths, |text| {
-        let nonce = Nonce::assume_unique_for_key(*black_box(&NONCE));
-        let tag = key.seal_in_place_separate_tag(nonce, Aad::from(black_box(&AAD[..])), text);
-        let tag = tag.expect("the text is short enough");
-        tag.as_ref().try_into().expect("a tag has 16 bytes")
-    });
-}
-
-fn run() -> Result<(), String> {
-    let mut arguments = std::env::args().skip(1);
-    let name = arguments.next().ok_or(USAGE)?;
-    let lengths: Result<Vec<usize>, _> = arguments.map(|length| length.parse()).collect();
-    let lengths = lengths.map_err(|_| USAGE)?;
-    match &*name {
-        "ring" => mark_out_ring(&aead::CHACHA20_POLY1305, &lengths),
-        "ring-aes-128-gcm" => mark_out_ring(&aead::AES_128_GCM, &lengths),
-        _ => {
-            let missing = || format!("this CPU has no back end called {name}");
-            mark_out_chasse(Backend::from_name(&name).ok_or_else(missing)?, &lengths);
+fn main() -> Result<()> {
+    let name = &*env::args().nth(1).context(USAGE)?;
+    for number in env::args().skip(2) {
+        let number = number.parse().context(USAGE)?;
+        let once = |backend| Paths::new(backend, 1, trace);
+        match name {
+            "hot" => Backend::available().for_each(|it| Paths::new(it, number, name_and_run).all()),
+            "ring" => once(Backend::portable()).seal_by_ring(&CHACHA20_POLY1305, number),
+            "ring-aes-128-gcm" => once(Backend::portable()).seal_by_ring(&AES_128_GCM, number),
+            _ => {
+                once(Backend::from_name(name).context("this CPU lacks that back end")?).seal(number)
+            }
         }
     }
     Ok(())
-}
-
-fn main() -> ExitCode {
-    let result = run().inspect_err(|message| eprintln!("{message}"));
-    result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

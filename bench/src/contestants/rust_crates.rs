@@ -2,7 +2,8 @@
 
 use super::entry::{Limit, Offer};
 use super::plugin;
-use crate::cipher::{AAD, Algorithm, Key, Tag, first_half, nonce};
+use crate::cipher::Algorithm::{self, *};
+use crate::cipher::{AAD, Key, Tag, first_half, nonce};
 use crate::driver::{self, Builder};
 use crate::environment::crate_version;
 
@@ -14,7 +15,7 @@ fn offer(package: &str, build: Builder) -> Option<Offer> {
 
 /// The limits that a library's ChaCha meets by having no AVX-512 code.
 fn needs_no_mask(algorithm: Algorithm, limit: Limit) -> bool {
-    let is_aes = matches!(algorithm, Algorithm::Aes128Gcm | Algorithm::Aes256Gcm);
+    let is_aes = matches!(algorithm, Aes128Gcm | Aes256Gcm);
     limit == Limit::None || limit == Limit::Avx2 && !is_aes
 }
 
@@ -25,9 +26,9 @@ macro_rules! like_ring {
             use ::$library::aead::{self, Aad, LessSafeKey, Nonce, UnboundKey};
             let aead = match algorithm {
                 _ if !needs_no_mask(algorithm, limit) => return None,
-                Algorithm::ChaCha20Poly1305 => &aead::CHACHA20_POLY1305,
-                Algorithm::Aes128Gcm => &aead::AES_128_GCM,
-                Algorithm::Aes256Gcm => &aead::AES_256_GCM,
+                ChaCha20Poly1305 => &aead::CHACHA20_POLY1305,
+                Aes128Gcm => &aead::AES_128_GCM,
+                Aes256Gcm => &aead::AES_256_GCM,
                 _ => return None,
             };
             let nonce = |number| Nonce::assume_unique_for_key(nonce(number));
@@ -57,58 +58,32 @@ like_ring!(aws_lc_rs, "aws-lc-rs", |key, nonce, aad, text, tag| {
 pub fn rscrypto(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
     use rscrypto::aead::{self, Aead, expert::AeadWithNonce};
     macro_rules! adapt {
-        ($cipher:ident, $key:ident, $nonce:ident, $tag:ident, $key_bytes:expr) => {
+        ($cipher:ident, $key_bytes:expr) => {{
+            type Of = aead::$cipher;
+            let nonce = |number| <Of as Aead>::Nonce::from_bytes(nonce(number));
             driver::aead(
-                |key| <aead::$cipher as Aead>::new(&aead::$key::from_bytes($key_bytes(key))),
-                |cipher, number, text| {
-                    let nonce = aead::$nonce::from_bytes(nonce(number));
-                    cipher
-                        .encrypt_in_place(&nonce, AAD, text)
-                        .expect(FITS)
-                        .to_bytes()
+                |key| <Of as Aead>::new(&<Of as Aead>::Key::from_bytes($key_bytes(key))),
+                move |cipher, number, text| {
+                    let tag = cipher.encrypt_in_place(&nonce(number), AAD, text);
+                    tag.expect(FITS).to_bytes()
                 },
-                |cipher, number, text, tag| {
-                    let nonce = aead::$nonce::from_bytes(nonce(number));
-                    cipher
-                        .decrypt_in_place(&nonce, AAD, text, &aead::$tag::from_bytes(*tag))
-                        .is_ok()
+                move |cipher, number, text, tag| {
+                    let tag = <Of as Aead>::Tag::from_bytes(*tag);
+                    (cipher.decrypt_in_place(&nonce(number), AAD, text, &tag)).is_ok()
                 },
             )
-        };
+        }};
     }
-    let build = match (algorithm, limit) {
-        (Algorithm::ChaCha20Poly1305, Limit::None) => {
-            adapt!(
-                ChaCha20Poly1305,
-                ChaCha20Poly1305Key,
-                Nonce96,
-                ChaCha20Poly1305Tag,
-                Key::clone
-            )
+    let build = match algorithm {
+        ChaCha20Poly1305 if limit == Limit::Avx2 => {
+            let version = crate_version("rscrypto").into();
+            return Some(plugin::rust("rscrypto_avx2", version));
         }
-        (Algorithm::ChaCha20Poly1305, Limit::Avx2) => {
-            return Some(plugin::rust(
-                "rscrypto_avx2",
-                crate_version("rscrypto").into(),
-            ));
-        }
-        (Algorithm::XChaCha20Poly1305, Limit::None) => {
-            adapt!(
-                XChaCha20Poly1305,
-                XChaCha20Poly1305Key,
-                Nonce192,
-                XChaCha20Poly1305Tag,
-                Key::clone
-            )
-        }
-        (Algorithm::Ascon128, Limit::None) => adapt!(
-            AsconAead128,
-            AsconAead128Key,
-            Nonce128,
-            AsconAead128Tag,
-            first_half
-        ),
-        (Algorithm::Poly1305, Limit::None) => driver::mac(|key, text| {
+        _ if limit != Limit::None => return None,
+        ChaCha20Poly1305 => adapt!(ChaCha20Poly1305, Key::clone),
+        XChaCha20Poly1305 => adapt!(XChaCha20Poly1305, Key::clone),
+        Ascon128 => adapt!(AsconAead128, first_half),
+        Poly1305 => driver::mac(|key, text| {
             let key = rscrypto::Poly1305OneTimeKey::from_bytes(*key);
             rscrypto::Poly1305::authenticate_once(key, text).to_bytes()
         }),
@@ -121,66 +96,53 @@ pub fn rustcrypto(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
     use chacha20::cipher::{KeyIvInit, StreamCipher};
     use chacha20poly1305::{AeadInOut, KeyInit};
     macro_rules! aead {
-        ($cipher:ty, $nonce_len:literal, $key_bytes:expr) => {
-            driver::aead(
-                |key| <$cipher>::new(&$key_bytes(key).into()),
-                |cipher, number, text| {
-                    let nonce = nonce::<$nonce_len>(number).into();
-                    cipher
-                        .encrypt_inout_detached(&nonce, AAD, text.into())
-                        .expect(FITS)
-                        .into()
+        ($package:ident::$cipher:ident, $nonce_len:literal, $key_bytes:expr) => {{
+            let nonce = |number| nonce::<$nonce_len>(number).into();
+            let build = driver::aead(
+                |key| $package::$cipher::new(&$key_bytes(key).into()),
+                move |it, number, text| {
+                    let tag = it.encrypt_inout_detached(&nonce(number), AAD, text.into());
+                    tag.expect(FITS).into()
                 },
-                |cipher, number, text, tag| {
-                    let nonce = nonce::<$nonce_len>(number).into();
-                    cipher
-                        .decrypt_inout_detached(&nonce, AAD, text.into(), tag.into())
+                move |it, number, text, tag| {
+                    (it.decrypt_inout_detached(&nonce(number), AAD, text.into(), tag.into()))
                         .is_ok()
                 },
-            )
-        };
+            );
+            (stringify!($package), build)
+        }};
     }
     macro_rules! stream {
-        ($cipher:ty, $nonce_len:literal, $key_bytes:expr) => {
-            driver::stream(|key, number, text| {
-                <$cipher>::new(&$key_bytes(key).into(), &nonce::<$nonce_len>(number).into())
-                    .apply_keystream(text)
-            })
-        };
+        ($package:ident::$cipher:ident, $nonce_len:literal, $key_bytes:expr) => {{
+            let build = driver::stream(|key, number, text| {
+                let nonce = nonce::<$nonce_len>(number).into();
+                $package::$cipher::new(&$key_bytes(key).into(), &nonce).apply_keystream(text)
+            });
+            (stringify!($package), build)
+        }};
     }
-    let version = |package| format!("{package} {}", crate_version(package));
+    let version = |package: &str| format!("{package} {}", crate_version(package));
+    let mac = |key: &Key, text: &[u8]| {
+        poly1305::Poly1305::new(key.into())
+            .compute_unpadded(text)
+            .into()
+    };
     let (package, build) = match algorithm {
-        Algorithm::ChaCha20Poly1305 if limit == Limit::NoSimd => {
+        ChaCha20Poly1305 if limit == Limit::NoSimd => {
             return Some(plugin::rust("rustcrypto_soft", version("chacha20poly1305")));
         }
         _ if !needs_no_mask(algorithm, limit) => return None,
-        Algorithm::ChaCha20Poly1305 => (
-            "chacha20poly1305",
-            aead!(chacha20poly1305::ChaCha20Poly1305, 12, Key::clone),
-        ),
-        Algorithm::XChaCha20Poly1305 => (
-            "chacha20poly1305",
-            aead!(chacha20poly1305::XChaCha20Poly1305, 24, Key::clone),
-        ),
-        Algorithm::Ascon128 => (
-            "ascon-aead",
-            aead!(ascon_aead::AsconAead128, 16, first_half),
-        ),
-        Algorithm::ChaCha20 => ("chacha20", stream!(chacha20::ChaCha20, 12, Key::clone)),
-        Algorithm::XChaCha20 => ("chacha20", stream!(chacha20::XChaCha20, 24, Key::clone)),
-        Algorithm::Salsa20 => ("salsa20", stream!(salsa20::Salsa20, 8, Key::clone)),
-        Algorithm::Rabbit => ("rabbit", stream!(rabbit::Rabbit, 8, first_half)),
-        Algorithm::Poly1305 => (
-            "poly1305",
-            driver::mac(|key, text| {
-                poly1305::Poly1305::new(key.into())
-                    .compute_unpadded(text)
-                    .into()
-            }),
-        ),
+        ChaCha20Poly1305 => aead!(chacha20poly1305::ChaCha20Poly1305, 12, Key::clone),
+        XChaCha20Poly1305 => aead!(chacha20poly1305::XChaCha20Poly1305, 24, Key::clone),
+        Ascon128 => aead!(ascon_aead::AsconAead128, 16, first_half),
+        ChaCha20 => stream!(chacha20::ChaCha20, 12, Key::clone),
+        XChaCha20 => stream!(chacha20::XChaCha20, 24, Key::clone),
+        Salsa20 => stream!(salsa20::Salsa20, 8, Key::clone),
+        Rabbit => stream!(rabbit::Rabbit, 8, first_half),
+        Poly1305 => ("poly1305", driver::mac(mac)),
         _ => return None,
     };
-    Some(Ok((version(package), build)))
+    Some(Ok((version(&package.replace('_', "-")), build)))
 }
 
 /// The witness for intel-ipsec-mb, whose bare cipher skips the block that the AEAD's MAC would use.
@@ -194,7 +156,7 @@ pub fn chacha20_from_block_1() -> Builder {
 }
 
 pub fn graviola(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
-    use graviola::aead::{AesGcm, ChaCha20Poly1305, XChaCha20Poly1305};
+    use graviola::aead::{self, AesGcm};
     macro_rules! adapt {
         ($new:expr) => {
             driver::aead(
@@ -210,10 +172,10 @@ pub fn graviola(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
     }
     let build = match algorithm {
         _ if !needs_no_mask(algorithm, limit) => return None,
-        Algorithm::ChaCha20Poly1305 => adapt!(|key| ChaCha20Poly1305::new(*key)),
-        Algorithm::XChaCha20Poly1305 => adapt!(|key| XChaCha20Poly1305::new(*key)),
-        Algorithm::Aes128Gcm => adapt!(|key| AesGcm::new(&key[..16])),
-        Algorithm::Aes256Gcm => adapt!(|key| AesGcm::new(key)),
+        ChaCha20Poly1305 => adapt!(|key| aead::ChaCha20Poly1305::new(*key)),
+        XChaCha20Poly1305 => adapt!(|key| aead::XChaCha20Poly1305::new(*key)),
+        Aes128Gcm => adapt!(|key| AesGcm::new(&key[..16])),
+        Aes256Gcm => adapt!(|key| AesGcm::new(key)),
         _ => return None,
     };
     // graviola panics on an x86-64 CPU that is older than Broadwell.

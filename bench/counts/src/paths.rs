@@ -1,13 +1,13 @@
-//! Runs each hot path inside [`counted`] and prints its name. `check.sh` pairs the names with
-//! valgrind's counts.
+//! The calls whose instructions are counted.
 
+use std::array;
 use std::hint::black_box;
-use std::{array, env};
 
 use chasse::batch::{self, Packet};
 use chasse::hazmat::{ChaCha20, Sealer};
 use chasse::quic::HeaderKey;
 use chasse::{Backend, ChaCha20Poly1305, Poly1305, TAG_LEN, XChaCha20Poly1305};
+use ring::aead::{Aad, Algorithm, LessSafeKey, Nonce, UnboundKey};
 
 const KEY: [u8; 32] = [7; 32];
 const NONCE: [u8; 12] = [9; 12];
@@ -19,20 +19,33 @@ const PACKET_LEN: usize = 1420;
 const PACKETS: usize = 32;
 const IMIX: [usize; 12] = [40, 576, 40, 40, 576, 40, 1500, 40, 576, 40, 40, 576];
 
-/// Valgrind finds this by name.
-#[inline(never)]
-fn counted(work: &mut dyn FnMut()) {
-    work();
-    // A tail call would leave this function before the work is done.
-    black_box(());
-}
+/// Runs a path's calls, given its name.
+type Counter = fn(&str, &mut dyn FnMut());
 
-struct Paths {
+pub struct Paths {
     backend: Backend,
     calls: usize,
+    counter: Counter,
 }
 
 impl Paths {
+    pub fn new(backend: Backend, calls: usize, counter: Counter) -> Self {
+        Self {
+            backend,
+            calls,
+            counter,
+        }
+    }
+
+    pub fn all(&self) {
+        MESSAGE_LENS.into_iter().for_each(|len| self.messages(len));
+        self.forms();
+        self.batches("64", &[64]);
+        self.batches("1420", &[PACKET_LEN]);
+        self.batches("imix", &IMIX);
+        self.header_masks();
+    }
+
     fn count<T>(&self, name: &str, mut work: impl FnMut() -> T) {
         self.count_on_copies(name, (), |()| work());
     }
@@ -47,23 +60,37 @@ impl Paths {
         // The first call also detects the CPU and binds the C library's functions.
         work(&mut input.clone());
         let mut copies = vec![input; self.calls];
-        counted(&mut || {
+        (self.counter)(&format!("{} {name}", self.backend), &mut || {
             for copy in &mut copies {
                 black_box(work(black_box(copy)));
             }
         });
-        println!("{}/{name}", self.backend);
     }
 
     fn cipher(&self) -> ChaCha20Poly1305 {
         ChaCha20Poly1305::with_backend(&KEY, self.backend)
     }
 
+    pub fn seal(&self, len: usize) {
+        let cipher = self.cipher();
+        self.count_on_copies(&format!("seal/{len}"), vec![0; len], |text| {
+            cipher.seal_in_place(&NONCE, AAD, text).expect(FITS)
+        });
+    }
+
+    pub fn seal_by_ring(&self, algorithm: &'static Algorithm, len: usize) {
+        let key = UnboundKey::new(algorithm, &KEY[..algorithm.key_len()]);
+        let key = LessSafeKey::new(key.expect("the key has the algorithm's length"));
+        self.count_on_copies("ring", vec![0; len], |text| {
+            let nonce = Nonce::assume_unique_for_key(NONCE);
+            (key.seal_in_place_separate_tag(nonce, Aad::from(AAD), text)).expect(FITS)
+        });
+    }
+
     fn messages(&self, len: usize) {
+        self.seal(len);
         let (cipher, mut text) = (self.cipher(), vec![0; len]);
-        let seal = |text: &mut Vec<u8>| cipher.seal_in_place(&NONCE, AAD, text).expect(FITS);
-        self.count_on_copies(&format!("seal/{len}"), text.clone(), seal);
-        let tag = seal(&mut text);
+        let tag = cipher.seal_in_place(&NONCE, AAD, &mut text).expect(FITS);
         self.count_on_copies(&format!("open/{len}"), text.clone(), |text| {
             assert!(cipher.open_in_place(&NONCE, AAD, text, &tag).is_ok());
         });
@@ -137,18 +164,4 @@ fn packets<'a, 'buf>(
 ) -> [Packet<'a, 'buf>; PACKETS] {
     let buffers = buffers.each_mut();
     buffers.map(|buffer| Packet::new(cipher, &NONCE, AAD, buffer))
-}
-
-fn main() {
-    let calls = env::args().nth(1).and_then(|calls| calls.parse().ok());
-    let calls = calls.expect("the argument is how many times to call each path");
-    for backend in Backend::available() {
-        let paths = Paths { backend, calls };
-        MESSAGE_LENS.into_iter().for_each(|len| paths.messages(len));
-        paths.forms();
-        paths.batches("64", &[64]);
-        paths.batches("1420", &[PACKET_LEN]);
-        paths.batches("imix", &IMIX);
-        paths.header_masks();
-    }
 }
