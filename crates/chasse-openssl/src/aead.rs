@@ -5,12 +5,11 @@ use std::ffi::CStr;
 use std::mem;
 
 use chasse::hazmat::{Opener, Sealer};
-use chasse::{Backend, ChaCha20Poly1305, KEY_LEN, TAG_LEN};
-use zeroize::Zeroizing;
+use chasse::{Backend, ChaCha20Poly1305, KEY_LEN, Secret, TAG_LEN, Text};
 
-use crate::algorithm::{Algorithm, Cipher, Direction, Text};
+use crate::algorithm::{Algorithm, Cipher, Direction};
 use crate::failure::{Failure, Result};
-use crate::ffi::Param;
+use crate::sys::Param;
 use crate::tls12;
 
 #[derive(Clone)]
@@ -19,7 +18,9 @@ pub struct Aead {
     direction: Direction,
     cipher: Option<ChaCha20Poly1305>,
     /// TLS derives it from the traffic secret. Zero until set, as in the built-in cipher.
-    iv: Zeroizing<[u8; 12]>,
+    iv: Secret<12>,
+    /// Whether a message has begun under this key and IV, so that no other may be encrypted.
+    iv_used: bool,
     message: Message,
     tag: [u8; TAG_LEN],
     tag_len: usize,
@@ -44,6 +45,7 @@ impl Aead {
         if let Message::NotStarted = self.message {
             let cipher = self.cipher.as_ref().ok_or(Failure::NoKey)?;
             match self.direction {
+                Direction::Encrypt if self.iv_used => return Err(Failure::MessageFinished),
                 Direction::Encrypt => {
                     self.tag_from = None;
                     self.message = Message::Sealing(Sealer::new(cipher, &self.iv));
@@ -52,6 +54,7 @@ impl Aead {
                     self.message = Message::Opening(Opener::new(cipher, &self.iv))
                 }
             }
+            self.iv_used = true;
         }
         Ok(())
     }
@@ -62,7 +65,7 @@ impl Aead {
         if len != header.record_len() {
             return Err(Failure::TlsRecord);
         }
-        self.message = Message::Finished;
+        (self.message, self.iv_used) = (Message::Finished, true);
         match self.direction {
             Direction::Encrypt => {
                 self.tag = header.seal(cipher, &self.iv, record)?;
@@ -77,7 +80,7 @@ impl Aead {
 
     fn set_iv(&mut self, iv: &[u8]) -> Result {
         *self.iv = iv.try_into().map_err(|_| Failure::IvLength)?;
-        self.message = Message::NotStarted;
+        (self.message, self.iv_used) = (Message::NotStarted, false);
         Ok(())
     }
 
@@ -127,7 +130,8 @@ impl Algorithm for Aead {
             backend,
             direction: Direction::Decrypt,
             cipher: None,
-            iv: Zeroizing::default(),
+            iv: Secret::ZERO,
+            iv_used: false,
             message: Message::NotStarted,
             tag: [0; TAG_LEN],
             tag_len: 0,
@@ -176,7 +180,7 @@ impl Cipher for Aead {
         }
         if let Some(key) = key {
             self.cipher = Some(ChaCha20Poly1305::with_backend(key, self.backend));
-            self.message = Message::NotStarted;
+            (self.message, self.iv_used) = (Message::NotStarted, false);
         }
         let turned = mem::replace(&mut self.direction, direction) != direction;
         match (&self.message, direction) {
@@ -202,16 +206,10 @@ impl Cipher for Aead {
     fn update(&mut self, text: Text) -> Result<usize> {
         self.start()?;
         let len = text.len();
-        match (&mut self.message, text) {
-            (Message::Sealing(sealer), Text::InPlace(buffer)) => sealer.update_in_place(buffer)?,
-            (Message::Sealing(sealer), Text::Apart(input, output)) => {
-                sealer.update_into(input, output)?
-            }
-            (Message::Opening(opener), Text::InPlace(buffer)) => opener.update_in_place(buffer)?,
-            (Message::Opening(opener), Text::Apart(input, output)) => {
-                opener.update_into(input, output)?
-            }
-            (&mut Message::Tls12(header), record) => return self.update_tls12(header, record),
+        match &mut self.message {
+            Message::Sealing(sealer) => sealer.update_text(text)?,
+            Message::Opening(opener) => opener.update_text(text)?,
+            &mut Message::Tls12(header) => return self.update_tls12(header, text),
             _ => return Err(Failure::MessageFinished),
         }
         Ok(len)

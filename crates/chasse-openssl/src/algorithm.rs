@@ -2,10 +2,10 @@
 
 use std::ffi::CStr;
 
-use chasse::{Backend, KEY_LEN};
+use chasse::{Backend, KEY_LEN, Text};
 
 use crate::failure::{Failure, Result};
-use crate::ffi::Param;
+use crate::sys::Param;
 
 /// The state behind an `EVP_CIPHER_CTX` or an `EVP_MAC_CTX`.
 pub trait Algorithm: Clone {
@@ -46,20 +46,6 @@ pub trait Cipher: Algorithm {
 pub enum Direction {
     Encrypt,
     Decrypt,
-}
-
-/// Input and output of equal length.
-pub enum Text<'a> {
-    InPlace(&'a mut [u8]),
-    Apart(&'a [u8], &'a mut [u8]),
-}
-
-impl Text<'_> {
-    pub fn len(&self) -> usize {
-        match self {
-            Self::InPlace(output) | Self::Apart(_, output) => output.len(),
-        }
-    }
 }
 
 pub fn key_from(bytes: &[u8]) -> Result<&[u8; KEY_LEN]> {

@@ -6,7 +6,7 @@ use chasse::{Backend, Poly1305, TAG_LEN};
 
 use crate::algorithm::{Algorithm, key_from};
 use crate::failure::{Failure, Result};
-use crate::ffi::Param;
+use crate::sys::Param;
 
 #[derive(Clone)]
 pub struct Mac {

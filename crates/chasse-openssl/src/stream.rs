@@ -4,19 +4,18 @@
 use std::ffi::CStr;
 
 use chasse::hazmat::ChaCha20Legacy;
-use chasse::{Backend, KEY_LEN};
-use zeroize::Zeroizing;
+use chasse::{Backend, KEY_LEN, Secret, Text};
 
-use crate::algorithm::{Algorithm, Cipher, Direction, Text};
+use crate::algorithm::{Algorithm, Cipher, Direction};
 use crate::failure::{Failure, Result};
-use crate::ffi::Param;
+use crate::sys::{Param, buffers};
 
 const BLOCK_LEN: u128 = 64;
 
 #[derive(Clone)]
 pub struct Stream {
     backend: Backend,
-    key: Option<Zeroizing<[u8; KEY_LEN]>>,
+    key: Option<Secret<KEY_LEN>>,
     /// Zero until set, as in the built-in cipher.
     iv: [u8; 16],
     /// Present once there is a key.
@@ -78,7 +77,7 @@ impl Cipher for Stream {
             (None, None) => return Ok(()),
         };
         if let Some(key) = key {
-            self.key = Some(Zeroizing::new(*key));
+            self.key = Some(Secret(*key));
         }
         if let Some(key) = &self.key {
             let row = u128::from_le_bytes(self.iv);
@@ -102,26 +101,11 @@ impl Cipher for Stream {
         let keystream = self.keystream.as_mut().ok_or(Failure::NoKey)?;
         let len = text.len();
         let before_wrap = keystream.remaining().min(len as u128) as usize;
-        let (head, tail) = match text {
-            Text::InPlace(buffer) => {
-                let (head, tail) = buffer.split_at_mut(before_wrap);
-                (Text::InPlace(head), Text::InPlace(tail))
-            }
-            Text::Apart(input, output) => {
-                let (input, output) = (
-                    input.split_at(before_wrap),
-                    output.split_at_mut(before_wrap),
-                );
-                (
-                    Text::Apart(input.0, output.0),
-                    Text::Apart(input.1, output.1),
-                )
-            }
-        };
-        apply(keystream, head)?;
+        let (head, tail) = buffers::split(text, before_wrap);
+        keystream.apply_keystream_text(head)?;
         if before_wrap < len {
             keystream.seek(0)?;
-            apply(keystream, tail)?;
+            keystream.apply_keystream_text(tail)?;
         }
         Ok(len)
     }
@@ -138,11 +122,4 @@ impl Cipher for Stream {
             _ => Ok(()),
         }
     }
-}
-
-fn apply(keystream: &mut ChaCha20Legacy, text: Text) -> Result {
-    Ok(match text {
-        Text::InPlace(buffer) => keystream.apply_keystream(buffer),
-        Text::Apart(input, output) => keystream.apply_keystream_into(input, output),
-    }?)
 }

@@ -1,10 +1,11 @@
 //! A TLS 1.2 or DTLS record (RFC 7905), which OpenSSL announces with the
 //! `tlsaad` parameter and then hands over in a single update.
 
-use chasse::{ChaCha20Poly1305, TAG_LEN};
+use chasse::{ChaCha20Poly1305, TAG_LEN, Text};
 
-use crate::algorithm::{Direction, Text};
+use crate::algorithm::Direction;
 use crate::failure::{Failure, Result};
+use crate::sys::buffers;
 
 /// Sequence number (8 bytes), type, version (2) and the plaintext's length (2).
 #[derive(Clone, Copy)]
@@ -32,26 +33,18 @@ impl Header {
         iv: &[u8; 12],
         record: Text,
     ) -> Result<[u8; TAG_LEN]> {
-        let nonce = self.nonce(iv);
-        let (input, output) = split(record);
-        let (output, slot) = output.split_last_chunk_mut().ok_or(Failure::TlsRecord)?;
-        *slot = match input {
-            None => cipher.seal_in_place(&nonce, &self.0, output)?,
-            Some(input) => cipher.seal_into(&nonce, &self.0, &input[..output.len()], output)?,
-        };
-        Ok(*slot)
+        let (text, mut slot) = buffers::split(record, self.plaintext_len().into());
+        let tag = cipher.seal_text(&self.nonce(iv), &self.0, text)?;
+        slot.output_mut().copy_from_slice(&tag);
+        Ok(tag)
     }
 
     /// A forged record leaves zeros, in place too, as the built-in cipher does.
     pub fn open(&self, cipher: &ChaCha20Poly1305, iv: &[u8; 12], record: Text) -> Result {
-        let nonce = self.nonce(iv);
-        let (input, output) = split(record);
-        let (output, tag) = output.split_last_chunk_mut().ok_or(Failure::TlsRecord)?;
-        let verdict = match input.and_then(<[u8]>::split_last_chunk) {
-            None => cipher.open_in_place(&nonce, &self.0, output, tag),
-            Some((input, tag)) => cipher.open_into(&nonce, &self.0, input, output, tag),
-        };
-        Ok(verdict.inspect_err(|_| output.fill(0))?)
+        let (mut text, tag) = buffers::split(record, self.plaintext_len().into());
+        let tag = tag.input().try_into().map_err(|_| Failure::TlsRecord)?;
+        let verdict = cipher.open_text(&self.nonce(iv), &self.0, text.reborrow(), tag);
+        Ok(verdict.inspect_err(|_| text.output_mut().fill(0))?)
     }
 
     fn plaintext_len(&self) -> u16 {
@@ -64,12 +57,5 @@ impl Header {
             *byte ^= sequence;
         }
         nonce
-    }
-}
-
-fn split<'a>(record: Text<'a>) -> (Option<&'a [u8]>, &'a mut [u8]) {
-    match record {
-        Text::InPlace(buffer) => (None, buffer),
-        Text::Apart(input, output) => (Some(input), output),
     }
 }

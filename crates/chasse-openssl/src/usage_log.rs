@@ -3,13 +3,15 @@
 
 use std::ffi::CStr;
 use std::fs::OpenOptions;
-use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process;
 
 use chasse::Backend;
 
-/// Appends a line, if the file exists and may be written; logging never fails a caller.
+use crate::sys::signals;
+
+/// Appends a line, if the file exists and takes it at once. Logging never fails or stalls a caller.
 ///
 /// No descriptor is kept: daemons close the ones that they don't know and reuse the numbers.
 pub fn append(log: &Path, algorithm: &CStr, backend: Backend, bytes: u64) {
@@ -18,8 +20,13 @@ pub fn append(log: &Path, algorithm: &CStr, backend: Backend, bytes: u64) {
         process::id(),
         algorithm.to_string_lossy()
     );
-    if let Ok(mut file) = OpenOptions::new().append(true).open(log) {
+    let flags = libc::O_NONBLOCK | libc::O_NOCTTY;
+    if let Ok(file) = OpenOptions::new()
+        .append(true)
+        .custom_flags(flags)
+        .open(log)
+    {
         // One write, so that lines from several processes don't interleave.
-        let _ = file.write_all(line.as_bytes());
+        signals::write_quietly(&file, line.as_bytes());
     }
 }

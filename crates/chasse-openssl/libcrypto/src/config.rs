@@ -46,6 +46,20 @@ impl Config {
         if loaded { Ok(config) } else { Err(reasons) }
     }
 
+    /// The names of all sections.
+    pub fn section_names(&self) -> Vec<Vec<u8>> {
+        let functions = self.library.0;
+        // SAFETY: the stack is ours to free, and holds C strings that `self` owns.
+        unsafe {
+            let stack = (functions.NCONF_get_section_names)(self.parsed);
+            let names = (0..(functions.OPENSSL_sk_num)(stack))
+                .map(|index| copy_text((functions.OPENSSL_sk_value)(stack, index).cast()))
+                .collect();
+            (functions.OPENSSL_sk_free)(stack);
+            names
+        }
+    }
+
     /// A section's names and values, in order; none if there is no such section.
     pub fn section(&self, name: &[u8]) -> Vec<(Vec<u8>, Vec<u8>)> {
         let Ok(name) = CString::new(name) else {

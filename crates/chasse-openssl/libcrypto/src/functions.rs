@@ -40,6 +40,7 @@ functions! {
     fn CRYPTO_free(*mut c_void, Text, c_int);
     fn OPENSSL_info(c_int) -> Text;
     fn OPENSSL_init_crypto(u64, Object) -> c_int;
+    fn OPENSSL_sk_free(Object);
     fn OPENSSL_sk_num(Object) -> c_int;
     fn OPENSSL_sk_value(Object, c_int) -> Object;
     fn OpenSSL_version(c_int) -> Text;
@@ -53,6 +54,7 @@ functions! {
     fn OPENSSL_load_builtin_modules();
     fn NCONF_free(Object);
     fn NCONF_get_section(Object, Text) -> Object;
+    fn NCONF_get_section_names(Object) -> Object;
     fn NCONF_load_bio(Object, Object, *mut c_long) -> c_int;
     fn NCONF_new(Object) -> Object;
     fn EVP_default_properties_is_fips_enabled(Object) -> c_int;

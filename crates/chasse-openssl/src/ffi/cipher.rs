@@ -5,11 +5,11 @@ use std::ffi::{c_int, c_void};
 use chasse::KEY_LEN;
 
 use super::context::{self, Context, enter};
-use super::dispatch::{Dispatch, dispatch_table};
-use super::host::catch_panic;
-use super::{Param, buffers};
 use crate::algorithm::{Cipher, Direction, key_from};
 use crate::failure::Failure;
+use crate::sys::dispatch::{Dispatch, dispatch_table};
+use crate::sys::host::catch_panic;
+use crate::sys::{Param, buffers};
 
 pub const fn functions<C: Cipher>() -> &'static [Dispatch] {
     const {

@@ -5,11 +5,11 @@ use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use super::Param;
-use super::host::catch_panic;
-use super::provider::Provider;
 use crate::algorithm::Algorithm;
 use crate::failure::{Failure, Result};
+use crate::instance::Provider;
+use crate::sys::Param;
+use crate::sys::host::catch_panic;
 use crate::usage_log;
 
 pub struct Context<A> {

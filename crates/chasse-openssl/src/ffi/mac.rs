@@ -5,12 +5,12 @@ use std::ffi::{c_int, c_void};
 use chasse::TAG_LEN;
 
 use super::context::{self, Context, enter};
-use super::dispatch::{Dispatch, dispatch_table};
-use super::host::catch_panic;
-use super::{Param, buffers};
 use crate::algorithm::Algorithm;
 use crate::failure::Failure;
 use crate::mac::Mac;
+use crate::sys::dispatch::{Dispatch, dispatch_table};
+use crate::sys::host::catch_panic;
+use crate::sys::{Param, buffers};
 
 pub const FUNCTIONS: &[Dispatch] = dispatch_table! {
     1 => context::new::<Mac>,

@@ -1,55 +1,23 @@
 //! Loading the provider, and what it says about itself.
 
-use std::ffi::{CStr, CString, OsStr, c_int, c_void};
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::ffi::{CStr, c_int, c_void};
 use std::ptr;
 
-use chasse::Backend;
-
-use super::dispatch::{Dispatch, Offer, dispatch_table};
-use super::host::{Host, catch_panic};
-use super::{Param, cipher, mac};
+use super::{cipher, mac};
 use crate::aead::Aead;
 use crate::algorithm::Algorithm;
-use crate::failure::{Failure, Result};
+use crate::instance::Provider;
 use crate::mac::Mac;
 use crate::stream::Stream;
+use crate::sys::Param;
+use crate::sys::dispatch::{Dispatch, Offer, dispatch_table};
+use crate::sys::host::{Host, catch_panic};
 
 const VERSION: &CStr =
     match CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
         Ok(version) => version,
         Err(_) => panic!("a version has no NUL"),
     };
-
-/// One for each library context that loads us. It never changes, so threads may share it.
-pub struct Provider {
-    pub host: Host,
-    pub backend: Backend,
-    pub usage_log: Option<PathBuf>,
-    backend_name: CString,
-}
-
-impl Provider {
-    fn new(host: Host) -> Result<Self> {
-        let backend = match host.setting(c"backend") {
-            None => Backend::detect(),
-            Some(name) => name
-                .to_str()
-                .ok()
-                .and_then(Backend::from_name)
-                .ok_or(Failure::UnknownBackend)?,
-        };
-        Ok(Self {
-            host,
-            backend,
-            usage_log: host
-                .setting(c"usage_log")
-                .map(|path| OsStr::from_bytes(path.to_bytes()).into()),
-            backend_name: CString::new(backend.name()).map_err(|_| Failure::Internal)?,
-        })
-    }
-}
 
 /// The provider's entry point.
 ///

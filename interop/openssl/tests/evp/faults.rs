@@ -160,6 +160,33 @@ fn a_finished_message_needs_a_new_iv() {
 }
 
 #[test]
+fn turning_round_does_not_free_a_used_iv() {
+    let uses: [fn(&mut CipherContext); 4] = [
+        |context| drop(seal(context, b"whole")),
+        |context| assert_eq!(context.update(Data::InPlace(&mut [0; 4])), Ok(4)),
+        |context| {
+            context.set_tls_header(&[0; 13]).unwrap();
+            context.cipher(Data::InPlace(&mut [0; 16])).unwrap();
+        },
+        |context| {
+            context.init(Decrypt, None, None).unwrap();
+            context.update(Data::InPlace(&mut [0; 4])).unwrap();
+        },
+    ];
+    for (use_iv, turns) in uses.iter().flat_map(|f| (0..32).map(move |n| (f, n))) {
+        let mut context = aead(Encrypt);
+        use_iv(&mut context);
+        let turns = (0..5).map(|bit| [Encrypt, Decrypt][turns >> bit & 1]);
+        for direction in turns.chain([Decrypt, Encrypt]) {
+            context.init(direction, None, None).unwrap();
+            context = context.copy().unwrap();
+        }
+        assert_refused(context.update(Data::InPlace(&mut [0; 6])), "set a new IV");
+        assert_refused(context.finish(), "set a new IV");
+    }
+}
+
+#[test]
 fn calls_out_of_order_are_refused_and_the_message_survives() {
     let mut context = aead(Encrypt);
     context.update(Data::InPlace(&mut [0; 5])).unwrap();

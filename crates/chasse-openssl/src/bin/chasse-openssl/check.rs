@@ -5,10 +5,12 @@ use chasse::Backend;
 use chasse_libcrypto::{Cipher, CipherContext, Config, Libcrypto, MacContext};
 
 use crate::config_file::ConfigFile;
-use crate::install::module_of;
-use crate::our_lines::PROVIDER_SECTION;
+use crate::mistakes;
+use crate::our_lines::{PROVIDER_SECTION, module_of};
 use crate::records::{BUILT_IN, PREFERRED, RECORD_LENS, Records};
 use crate::terminal::say;
+
+pub const IN_USE: &str = "The provider is in use, and its records match the built-in cipher's.";
 
 pub fn check(library: Libcrypto, file: &ConfigFile) -> Result<()> {
     say!("{:<19}{}", "Library", library.version())?;
@@ -61,7 +63,8 @@ pub fn check(library: Libcrypto, file: &ConfigFile) -> Result<()> {
             "the provider and the built-in cipher disagree on a record of {len} bytes"
         );
     }
-    say!("The provider is in use, and its records match the built-in cipher's.")
+    say!("{IN_USE}")?;
+    mistakes::find(library, file, &config)
 }
 
 /// OpenSSL drops the reason when a provider fails to load, so this looks for the likely ones.

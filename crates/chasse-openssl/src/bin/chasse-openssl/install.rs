@@ -1,24 +1,31 @@
 //! `install` and `uninstall`. Nothing is replaced before its successor has been tried.
 
 use std::env;
-use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::io::ErrorKind;
-use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use chasse_libcrypto::{Cipher, CipherContext, Config, Libcrypto};
 
+use crate::check::IN_USE;
 use crate::config_file::{ConfigFile, move_into_place, stage_beside};
+use crate::interruption;
 use crate::options::Options;
-use crate::our_lines::{self, PROVIDER_SECTION};
+use crate::our_lines::{self, module_of};
 use crate::terminal::{ERROR_PREFIX, say};
 
 const MODULE_NAME: &str = "chasse.so";
 const RESTART: &str = "Running programs keep what they have loaded: restart them.";
+const SIDE_EFFECTS: [&str; 2] = [
+    "Every program that reads this file now has the default provider, MD5 included, even one that \
+     loads only base or null.",
+    "OpenSSL 1.1.1 cannot load providers: give its programs a file of their own, or some will fail.",
+];
 
 pub fn install(library: Libcrypto, file: &ConfigFile, options: &Options) -> Result<()> {
     let module = put_in_place(library, file, options)
@@ -28,6 +35,7 @@ pub fn install(library: Libcrypto, file: &ConfigFile, options: &Options) -> Resu
         module.display(),
         file.path.display()
     )?;
+    SIDE_EFFECTS.iter().try_for_each(|line| say!("{line}"))?;
     say!("{RESTART}")
 }
 
@@ -102,14 +110,26 @@ fn rehearse(config: &Path, options: &Options) -> Result<()> {
     if let Some(libcrypto) = &options.libcrypto {
         check.arg("--libcrypto").arg(libcrypto);
     }
-    let outcome = check.output().context("cannot start the trial")?;
-    if outcome.status.success() {
-        return Ok(());
+    let check = check
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut trial = check.spawn().context("cannot start the trial")?;
+    while trial.try_wait()?.is_none() {
+        if interruption::check().is_err() {
+            trial.kill()?;
+        }
+        thread::sleep(Duration::from_millis(5));
     }
-    match String::from_utf8_lossy(&outcome.stderr)
-        .trim()
-        .strip_prefix(ERROR_PREFIX)
-    {
+    interruption::check()?;
+    let outcome = trial.wait_with_output()?;
+    let complaint = String::from_utf8_lossy(&outcome.stderr);
+    match complaint.trim().strip_prefix(ERROR_PREFIX) {
+        _ if outcome.status.success() => Ok(()),
+        // A mistake in the settings doesn't stand in the way of an upgrade.
+        Some(mistake) if String::from_utf8_lossy(&outcome.stdout).contains(IN_USE) => {
+            say!("Warning: {mistake}.")
+        }
         Some(reason) => bail!("the trial failed: {reason}"),
         None => bail!("the trial failed with {}", outcome.status),
     }
@@ -143,10 +163,4 @@ pub fn uninstall(library: Libcrypto, file: &ConfigFile) -> Result<()> {
         _ => say!("Found no {MODULE_NAME} to delete.")?,
     }
     say!("{RESTART}")
-}
-
-pub fn module_of(config: &Config) -> Option<PathBuf> {
-    config
-        .get(PROVIDER_SECTION, "module")
-        .map(|path| OsString::from_vec(path).into())
 }

@@ -3,6 +3,8 @@
 mod check;
 mod config_file;
 mod install;
+mod interruption;
+mod mistakes;
 mod options;
 mod our_lines;
 mod records;
@@ -46,8 +48,8 @@ fn run(options: Options) -> Result<()> {
             .unwrap_or_else(|| library.config_file()),
     )?;
     match options.action {
-        Action::Install => install::install(library, &config, &options),
-        Action::Uninstall => install::uninstall(library, &config),
+        Action::Install => interruption::deferred(|| install::install(library, &config, &options)),
+        Action::Uninstall => interruption::deferred(|| install::uninstall(library, &config)),
         Action::Check => {
             check::check(library, &config)?;
             if options.speed {

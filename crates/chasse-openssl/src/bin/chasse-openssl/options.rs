@@ -22,7 +22,8 @@ Options:
   -h, --help         Print this text
   -V, --version      Print the version
 
-Exit status: 0 on success; 1 on failure, or if check finds the provider unused; 2 for wrong usage.";
+Exit status: 0 on success; 1 on failure, or if check finds the provider unused or a mistake in its
+settings; 2 for wrong usage.";
 
 pub enum Request {
     Run(Options),

@@ -3,9 +3,13 @@
 //! Each has the form `section::name = value`, which leaves the open section as it is, and ends
 //! in a marker by which `uninstall` finds it. OpenSSL runs a module once for each suffix of its
 //! name, so `providers.chasse` works beside the operator's own `providers`.
+//!
+//! OpenSSL stops at the first line that fails, and drops any TLS policy that comes after it. So
+//! none of ours quotes or redefines one of the operator's, whose edits could then make it fail.
 
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use chasse_libcrypto::Config;
@@ -20,9 +24,10 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 pub fn add(text: &[u8], config: &Config, module: &Path) -> Result<Vec<u8>> {
     // The preference comes first, so that any policy which the operator writes later overrides it.
     let mut head = vec![
+        "# Add your own lines below these, which would override any above.".to_owned(),
         "# `chasse-openssl uninstall` removes the marked lines here and at the end.".to_owned(),
     ];
-    // The provider comes last, so that a failure to load it cannot keep a policy from being applied.
+    // The provider comes last, so that OpenSSL 1.1.1, which stops there, still applies the policy.
     let mut tail = vec!["# The chasse provider of ChaCha20-Poly1305.".to_owned()];
 
     let init = match config.get(b"default", "openssl_conf") {
@@ -38,23 +43,23 @@ pub fn add(text: &[u8], config: &Config, module: &Path) -> Result<Vec<u8>> {
         "chasse_algorithms::default_properties = {NO_QUERY}"
     ));
     head.push("chasse_algorithms::default_properties = ?provider=chasse".into());
-    if let Some(section) = section_with_properties(config, &init)? {
-        // The operator's query replaces ours, so it is extended. By reference, to follow later
-        // edits; the first line keeps the reference valid if it is deleted.
-        let name = format!("{section}::default_properties");
-        head.push(format!("{name} = {NO_QUERY}"));
-        tail.push(format!("{name} = ${{{name}}},?provider=chasse"));
-    }
 
     tail.extend([
-        format!("{init}::providers.chasse = chasse_providers"),
+        format!("{init}::providers.chasse = chasse_load"),
         // Activating any provider ends the automatic loading of the default one.
-        "chasse_providers::default = chasse_default".into(),
-        "chasse_providers::chasse = chasse_provider".into(),
+        "chasse_load::default = chasse_default".into(),
+        "chasse_load::chasse = chasse_provider".into(),
         "chasse_default::activate = 1".into(),
         format!("chasse_provider::module = {}", quoted(module)?),
         "chasse_provider::activate = 1".into(),
     ]);
+    if has_own_properties(config, &init)? {
+        // Their query replaces our preference. Of providers that meet a query equally OpenSSL takes
+        // the first, and it sorts them by name as it loads another, such as `null`, which is empty.
+        // That is not documented, so the trial confirms it; at worst the built-in cipher is used.
+        tail.push("# Loading one more provider sorts chasse before default.".into());
+        tail.push("chasse_load::null = chasse_default".into());
+    }
 
     let (mark, body) = split_byte_order_mark(text);
     let first_line = body
@@ -80,6 +85,12 @@ pub fn add(text: &[u8], config: &Config, module: &Path) -> Result<Vec<u8>> {
     Ok([mark, &marked(head), body, last_line_end, &marked(tail)].concat())
 }
 
+pub fn module_of(config: &Config) -> Option<PathBuf> {
+    config
+        .get(PROVIDER_SECTION, "module")
+        .map(|path| OsString::from_vec(path).into())
+}
+
 /// Separates a file into the operator's text and our lines.
 pub fn separate(text: &[u8]) -> (Vec<u8>, Vec<u8>) {
     let (mark, body) = split_byte_order_mark(text);
@@ -103,26 +114,22 @@ fn split_byte_order_mark(text: &[u8]) -> (&[u8], &[u8]) {
     })
 }
 
-/// The section whose `default_properties` take effect, unless they prefer us already.
-fn section_with_properties(config: &Config, init: &str) -> Result<Option<String>> {
+/// Whether the operator's `default_properties` take effect, and leave the provider open.
+fn has_own_properties(config: &Config, init: &str) -> Result<bool> {
     let last = (config.section(init.as_bytes()).into_iter().rev())
         .filter(|(module, _)| module == b"alg_section" || module.starts_with(b"alg_section."))
-        .find_map(|(_, section)| Some((config.get(&section, "default_properties")?, section)));
-    let Some((query, section)) = last else {
-        return Ok(None);
+        .find_map(|(_, section)| config.get(&section, "default_properties"));
+    let Some(query) = last else {
+        return Ok(false);
     };
     let query = String::from_utf8_lossy(&query);
     let terms = query.to_lowercase().replace(char::is_whitespace, "");
-    ensure!(
-        !terms.is_empty(),
-        "its default_properties is empty, which cancels any preference; delete that line"
-    );
     let names_provider = |term: &&str| {
         term.trim_start_matches(['?', '-']).split(['=', '!']).next() == Some("provider")
     };
     match terms.split(',').find(names_provider) {
-        None => plain_name(&section).map(Some),
-        Some("?provider=chasse") => Ok(None),
+        None => Ok(true),
+        Some("?provider=chasse") => Ok(false),
         Some(_) => bail!(
             "its default_properties ({query}) chooses a provider already, and OpenSSL allows one choice"
         ),

@@ -21,15 +21,7 @@ pub fn complain(message: &str) {
     let _ = writeln!(io::stderr(), "{ERROR_PREFIX}{}", printable(message));
 }
 
+/// Apostrophes, which messages put around names, are the one thing that needn't be escaped.
 fn printable(text: &str) -> String {
-    let mut shown = String::new();
-    for character in text.chars() {
-        let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
+    text.escape_debug().to_string().replace("\\'", "'")
 }

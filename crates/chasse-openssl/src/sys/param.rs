@@ -64,7 +64,7 @@ impl Param {
 
     /// # Safety
     /// `answer` must outlive the parameter.
-    pub(super) unsafe fn request_text(name: &'static CStr, answer: *mut *const c_char) -> Self {
+    pub unsafe fn request_text(name: &'static CStr, answer: *mut *const c_char) -> Self {
         Self {
             data: answer.cast(),
             ..Self::describe_text(name)
@@ -75,10 +75,7 @@ impl Param {
     ///
     /// # Safety
     /// `params` is null or a terminated array of valid parameters.
-    pub(super) unsafe fn read_each(
-        params: *const Self,
-        mut read: impl FnMut(&Self) -> Result,
-    ) -> Result {
+    pub unsafe fn read_each(params: *const Self, mut read: impl FnMut(&Self) -> Result) -> Result {
         // SAFETY: the caller vouches for the array, and `walk` yields only its elements.
         unsafe { Self::walk(params.cast_mut()).try_for_each(|param| read(&*param)) }
     }
@@ -87,7 +84,7 @@ impl Param {
     ///
     /// # Safety
     /// As for `read_each`, and the parameters and their data are writable.
-    pub(super) unsafe fn answer_each(
+    pub unsafe fn answer_each(
         params: *mut Self,
         mut answer: impl FnMut(&mut Self) -> Result,
     ) -> Result {
@@ -169,7 +166,7 @@ impl Param {
     }
 
     /// Hands out a pointer, so `value` should live as long as the provider.
-    pub(super) fn set_text(&mut self, value: &CStr) -> Result {
+    pub fn set_text(&mut self, value: &CStr) -> Result {
         if self.data_type != UTF8_POINTER {
             return Err(Failure::UnwritableParameter);
         }

@@ -2,7 +2,8 @@
 
 use std::{ptr, slice};
 
-use crate::algorithm::Text;
+use chasse::Text;
+
 use crate::failure::{Failure, Result};
 
 /// # Safety
@@ -28,17 +29,25 @@ pub unsafe fn required<'a>(data: *const u8, len: usize) -> Result<&'a [u8]> {
 /// and nothing else touches them.
 pub unsafe fn text<'a>(input: *const u8, output: *mut u8, len: usize) -> Text<'a> {
     let distance = input.addr().abs_diff(output.addr());
-    // SAFETY: two slices exist together only if they are disjoint, and `copy` allows overlap.
+    // SAFETY: the text's two sides are disjoint or the same, and `copy` allows overlap.
     unsafe {
-        if distance >= len {
-            return Text::Apart(
-                slice::from_raw_parts(input, len),
-                slice::from_raw_parts_mut(output, len),
-            );
-        }
-        if distance > 0 {
+        if (1..len).contains(&distance) {
             ptr::copy(input, output, len);
+            return Text::from_raw(output, output, len);
         }
-        Text::InPlace(slice::from_raw_parts_mut(output, len))
+        Text::from_raw(input, output, len)
+    }
+}
+
+/// The first `len` bytes of `text`, and the rest.
+pub fn split(mut text: Text, len: usize) -> (Text, Text) {
+    let rest = text.len().checked_sub(len).expect("within the text");
+    let (input, output) = (text.input().as_ptr(), text.output_mut().as_mut_ptr());
+    // SAFETY: the parts are within `text`, which is consumed, and share no byte.
+    unsafe {
+        (
+            Text::from_raw(input, output, len),
+            Text::from_raw(input.add(len), output.add(len), rest),
+        )
     }
 }

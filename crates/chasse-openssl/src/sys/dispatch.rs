@@ -23,7 +23,7 @@ macro_rules! dispatch_table {
         &[$(Dispatch { number: $number, function: $function as *const _ },)* Dispatch::END]
     };
 }
-pub(super) use dispatch_table;
+pub(crate) use dispatch_table;
 
 /// `OSSL_ALGORITHM`.
 #[repr(C)]
