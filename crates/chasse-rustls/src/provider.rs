@@ -12,7 +12,8 @@ use crate::{suite_cache, tls13};
 /// QUIC stays out. A provider without ChaCha, such as a FIPS one, is unchanged.
 ///
 /// On a CPU without AES instructions the ChaCha suites move to the front. A
-/// server follows its own order only if [`ignore_client_order`] is set.
+/// server follows its own order only if [`ignore_client_order`] is set. To prefer
+/// ChaCha on any CPU, also sort the suites for which [`is_accelerated`] holds first.
 ///
 /// [`ignore_client_order`]: rustls::ServerConfig::ignore_client_order
 #[must_use]

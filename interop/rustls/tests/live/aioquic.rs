@@ -12,7 +12,7 @@ use crate::path_from_env;
 use crate::peer::{PATIENCE, Peer};
 use crate::setup::{ECDSA, provider};
 
-const ANY_LOOPBACK_PORT: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0));
+pub const ANY_LOOPBACK_PORT: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0));
 const STREAMS: usize = 3;
 const MAX_STREAM_LEN: usize = 1 << 20;
 
@@ -29,7 +29,7 @@ fn patient_transport() -> Arc<TransportConfig> {
     Arc::new(transport)
 }
 
-fn block_on<T>(test: impl Future<Output = T>) -> T {
+pub fn block_on<T>(test: impl Future<Output = T>) -> T {
     let mut builder = tokio::runtime::Builder::new_current_thread();
     let runtime = builder.enable_all().build().unwrap();
     let outcome = runtime.block_on(async { tokio::time::timeout(PATIENCE, test).await });

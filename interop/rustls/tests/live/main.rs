@@ -5,6 +5,7 @@
 
 mod aioquic;
 mod damage;
+mod guide;
 mod known_answer;
 mod link;
 mod openssl;

@@ -5,7 +5,6 @@ use std::process::Command;
 use std::sync::{Arc, LazyLock};
 use std::{fs, io};
 
-use chasse_rustls::draft;
 use rustls::crypto::{CryptoProvider, ring};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -24,13 +23,17 @@ pub enum Role {
 
 pub const ROLES: [Role; 2] = [Role::Client, Role::Server];
 
-/// Has every suite, so that the peer's choice is what narrows it down.
 #[expect(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but builds quickly"
 )]
+pub fn stock_provider() -> CryptoProvider {
+    ring::default_provider()
+}
+
+/// Has every suite, so that the peer's choice is what narrows it down.
 pub fn provider() -> CryptoProvider {
-    draft::add_suites(chasse_rustls::accelerate(ring::default_provider()))
+    crate::guide::for_old_peers(stock_provider())
 }
 
 /// A file in this crate's part of the build folder.
@@ -71,7 +74,11 @@ impl Identity {
         Self { certificate, key }
     }
 
-    fn certificate_der(&self) -> CertificateDer<'static> {
+    pub fn key_der(&self) -> PrivateKeyDer<'static> {
+        PrivateKeyDer::from_pem_file(&self.key).unwrap()
+    }
+
+    pub fn certificate_der(&self) -> CertificateDer<'static> {
         CertificateDer::from_pem_file(&self.certificate).unwrap()
     }
 
@@ -88,12 +95,11 @@ impl Identity {
     }
 
     pub fn server_config(&self, provider: CryptoProvider) -> ServerConfig {
-        let key = PrivateKeyDer::from_pem_file(&self.key).unwrap();
         let mut config = ServerConfig::builder_with_provider(Arc::new(provider))
             .with_safe_default_protocol_versions()
             .unwrap()
             .with_no_client_auth()
-            .with_single_cert(vec![self.certificate_der()], key)
+            .with_single_cert(vec![self.certificate_der()], self.key_der())
             .unwrap();
         config.enable_secret_extraction = true;
         config
