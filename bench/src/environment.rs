@@ -7,7 +7,7 @@ use std::{env, fs, thread};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Environment {
     pub cpu: String,
     pub cores: usize,

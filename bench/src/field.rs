@@ -73,16 +73,10 @@ impl Field {
 
     /// Checks the contestant's output at this load.
     pub fn task(&self, contestant: &Contestant, load: Load) -> Result<Task> {
-        let (traffic, keys) = (
-            Traffic::new(load, self.work.pattern),
-            self.work.pattern.keys(),
-        );
+        let traffic = Traffic::new(load, self.work.pattern);
         let fits = traffic.buffer_len() <= LARGEST_BUFFER;
-        ensure!(
-            fits,
-            "{} such messages exceed the limit of 2 GiB",
-            keys.len()
-        );
+        ensure!(fits, "a message for each key exceeds the limit of 2 GiB");
+        let keys = self.work.pattern.keys();
         contestant.verify(self.work, load)?;
         Ok(Task {
             work: self.work,

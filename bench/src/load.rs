@@ -64,10 +64,8 @@ impl Load {
             Self::TlsRecords => "TLS mix".into(),
             Self::Random => "Random".into(),
             Self::Size(size) => {
-                let exact = UNITS
-                    .into_iter()
-                    .find(|&(_, unit)| size >= unit && size % unit == 0);
-                let (name, unit) = exact.unwrap_or(("B", 1));
+                let is_exact = |&(_, unit): &(_, usize)| size >= unit && size % unit == 0;
+                let (name, unit) = UNITS.into_iter().find(is_exact).unwrap_or(("B", 1));
                 format!("{} {name}", size / unit)
             }
         }
@@ -100,25 +98,14 @@ impl FromStr for Loads {
 }
 
 fn parse_size(text: &str) -> Result<usize, String> {
-    let (digits, suffix) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
+    const FORMS: &str = "write a size like 1420 or 16KiB, a range like 0..64, imix, tls or random";
+    let suffix = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let digits = &text[..text.len() - suffix.len()];
     let suffix = if suffix.is_empty() { "B" } else { suffix };
-    let unit = UNITS
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(suffix));
-    let Some((_, unit)) = unit.filter(|_| !digits.is_empty()) else {
-        return Err(
-            "write a size like 1420, 16KiB or 1MB, a range like 0..64, imix, tls or random".into(),
-        );
-    };
-    let size = digits
-        .parse::<usize>()
-        .ok()
-        .and_then(|count| count.checked_mul(*unit));
-    size.filter(|&size| size <= LARGEST)
-        .ok_or_else(|| "the largest size is 1GiB".into())
+    let unit = UNITS.iter().find(|it| it.0.eq_ignore_ascii_case(suffix));
+    let (_, unit) = unit.filter(|_| !digits.is_empty()).ok_or(FORMS)?;
+    let size = digits.parse().unwrap_or(usize::MAX).saturating_mul(*unit);
+    ((size <= LARGEST).then_some(size)).ok_or("the largest size is 1GiB".into())
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ mod output;
 mod results;
 mod session;
 mod stats;
+mod stepper;
 mod suites;
 mod tier;
 mod timing;

@@ -11,7 +11,7 @@ use crate::stats::{Estimate, Figures, Statistic};
 /// In a table of text, a figure that wasn't measured.
 pub const ABSENT: &str = "–";
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Report {
     pub suite: String,
     pub about: String,
@@ -35,11 +35,8 @@ impl Report {
     }
 
     pub fn row(&self, table: &str, load: Load) -> Option<&Row> {
-        let label = load.label();
-        self.table(table)?
-            .rows
-            .iter()
-            .find(|row| row.label == label)
+        let (rows, label) = (&self.table(table)?.rows, load.label());
+        rows.iter().find(|row| row.label == label)
     }
 
     /// The median nanoseconds a message.
@@ -79,15 +76,13 @@ impl Table {
 
     /// The rows worth printing: all of them, or a sweep's ends and powers of two.
     pub fn extract(&self) -> Vec<&Row> {
-        let is_round = |row: &Row| {
-            row.size
-                .is_none_or(|size| size >= 16 && size.is_power_of_two())
+        let is_round = |size: usize| size >= 16 && size.is_power_of_two();
+        let is_kept = |&(index, row): &(usize, &Row)| {
+            let is_end = index == 0 || index == self.rows.len() - 1;
+            !self.is_sweep() || is_end || row.size.is_none_or(is_round)
         };
-        let is_end = |index| index == 0 || index == self.rows.len() - 1;
         let rows = self.rows.iter().enumerate();
-        rows.filter(|&(index, row)| !self.is_sweep() || is_end(index) || is_round(row))
-            .map(|(_, row)| row)
-            .collect()
+        rows.filter(is_kept).map(|(_, row)| row).collect()
     }
 
     /// Names and roles, in order of first appearance.
@@ -119,6 +114,16 @@ impl Row {
 
     pub fn ns(&self, name: &str) -> Option<f32> {
         Some(self.cell(name)?.ns())
+    }
+
+    /// Each cell by each statistic: its time in every unit, and then its ratio.
+    pub fn estimates(&self) -> impl Iterator<Item = (&Cell, Statistic, [Option<Estimate>; 4])> {
+        let estimates = move |cell, statistic| {
+            let figures = Cell::figures(cell, statistic);
+            let [ns, rate, cycles] = Unit::ALL.map(|unit| unit.convert(figures.ns, self, cell));
+            (cell, statistic, [ns, rate, cycles, figures.ratio])
+        };
+        (self.cells.iter()).flat_map(move |cell| Statistic::BOTH.map(|it| estimates(cell, it)))
     }
 
     /// How many times as fast `name` is as `rival`, or else as the fastest peer.
@@ -154,13 +159,11 @@ impl Unit {
 
     /// `None` for a rate of empty messages, and for cycles where the clock is unknown.
     pub fn convert(self, ns: Estimate, row: &Row, cell: &Cell) -> Option<Estimate> {
-        let bytes = Some(row.mean_bytes).filter(|&bytes| bytes > 0.0);
-        match self {
-            Self::Ns => Some(ns),
-            Self::Gb => bytes.map(|bytes| ns.map(|ns| bytes / ns)),
-            Self::Cycles => bytes
-                .zip(cell.ghz)
-                .map(|(b, ghz)| ns.map(|ns| ns * ghz / b)),
+        match (self, row.mean_bytes) {
+            (Self::Ns, _) => Some(ns),
+            (_, 0.0) => None,
+            (Self::Gb, bytes) => Some(ns.map(|ns| bytes / ns)),
+            (Self::Cycles, bytes) => cell.ghz.map(|ghz| ns.map(|ns| ns * ghz / bytes)),
         }
     }
 }

@@ -47,10 +47,7 @@ impl<'a> Session<'a> {
             suite: suite.name.into(),
             about: suite.about.into(),
             environment: Environment::detect(options.departures()),
-            versions: BTreeSet::new(),
-            missing: Default::default(),
-            tables: Vec::new(),
-            sheets: Vec::new(),
+            ..Report::default()
         };
         let mut session = Self {
             options,
@@ -139,10 +136,8 @@ impl<'a> Session<'a> {
     pub fn field(&mut self, work: Work, entries: &[Entry]) -> Field {
         let mut contestants = Vec::new();
         for entry in entries {
-            match self
-                .admits(&entry.name)
-                .then(|| Contestant::new(entry.clone()))
-            {
+            let is_admitted = self.admits(&entry.name);
+            match is_admitted.then(|| Contestant::new(entry.clone())) {
                 Some(Ok(contestant)) => {
                     self.note_version(format!("{} {}", entry.library, contestant.version));
                     contestants.push(contestant);

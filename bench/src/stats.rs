@@ -20,24 +20,22 @@ fn is_zero(bound: &f32) -> bool {
 }
 
 impl Estimate {
+    pub fn parts(self) -> [f32; 3] {
+        [self.value, self.low, self.high]
+    }
+
     /// Converts to another unit, which may be a reciprocal one.
     pub fn map(self, convert: impl Fn(f32) -> f32) -> Self {
-        let (a, b) = (convert(self.low), convert(self.high));
-        Self {
-            value: convert(self.value),
-            low: a.min(b),
-            high: a.max(b),
-        }
+        let [value, a, b] = self.parts().map(convert);
+        let (low, high) = (a.min(b), a.max(b));
+        Self { value, low, high }
     }
 
     fn from_resamples(value: f32, mut resamples: Vec<f32>) -> Self {
         resamples.sort_unstable_by(f32::total_cmp);
         let tail = resamples.len() / 40;
-        Self {
-            value,
-            low: resamples[tail],
-            high: resamples[resamples.len() - 1 - tail],
-        }
+        let (low, high) = (resamples[tail], resamples[resamples.len() - 1 - tail]);
+        Self { value, low, high }
     }
 }
 
@@ -67,73 +65,40 @@ impl Statistic {
     }
 
     pub fn of(self, samples: &[f32]) -> f32 {
-        Ranked::new(samples).statistic(self, &vec![1; samples.len()])
+        let (mut samples, count) = (samples.to_vec(), samples.len());
+        let ranks = match self {
+            Self::FastestTenth => 0..count.div_ceil(10),
+            Self::Median => (count - 1) / 2..count / 2 + 1,
+        };
+        // Positive floats are ordered as their bits are, which sort faster.
+        samples.sort_unstable_by_key(|sample| sample.to_bits());
+        samples[ranks.clone()].iter().sum::<f32>() / ranks.len() as f32
     }
 
     /// Summarises `series[contestant][round]`. Whole rounds are resampled, so that drift
     /// which hit every contestant alike doesn't widen the ratios' intervals.
     pub fn compare(self, series: &[&[f32]], is_peer: &[bool]) -> Vec<Figures> {
         let rounds = series.first().map_or(0, |samples| samples.len());
-        let ranked: Vec<_> = series.iter().map(|samples| Ranked::new(samples)).collect();
-        let evaluate = |draws: &[usize]| {
-            let times: Vec<f32> = ranked.iter().map(|r| r.statistic(self, draws)).collect();
+        let evaluate = |drawn: Vec<usize>| {
+            let of = |it: &&[f32]| self.of(&drawn.iter().map(|&i| it[i]).collect::<Vec<_>>());
+            let times: Vec<_> = series.iter().map(of).collect();
             let peers = times.iter().zip(is_peer).filter(|(_, is_peer)| **is_peer);
-            let fastest_peer = peers.map(|(time, _)| *time).reduce(f32::min);
-            (times, fastest_peer)
+            (peers.map(|(time, _)| *time).reduce(f32::min), times)
         };
-
-        let (times, fastest_peer) = evaluate(&vec![1; rounds]);
+        let (fastest_peer, times) = evaluate((0..rounds).collect());
         let mut random = fastrand::Rng::with_seed(0);
-        let resamples: Vec<_> = (0..RESAMPLES)
-            .map(|_| {
-                let mut draws = vec![0; rounds];
-                (0..rounds).for_each(|_| draws[random.usize(..rounds)] += 1);
-                evaluate(&draws)
-            })
-            .collect();
+        let resample = |_| evaluate((0..rounds).map(|_| random.usize(..rounds)).collect());
+        let resamples: Vec<_> = (0..RESAMPLES).map(resample).collect();
 
         let figures = |(index, &time): (usize, &f32)| {
-            let times = resamples.iter().map(|(times, _)| times[index]);
-            let ratios = resamples
-                .iter()
-                .filter_map(|(times, peer)| Some((*peer)? / times[index]));
-            Figures {
-                ns: Estimate::from_resamples(time, times.collect()),
-                ratio: fastest_peer
-                    .map(|peer| Estimate::from_resamples(peer / time, ratios.collect())),
-            }
+            let times = resamples.iter().map(|(_, times)| times[index]);
+            let ratios = resamples.iter().filter_map(|it| Some(it.0? / it.1[index]));
+            let ns = Estimate::from_resamples(time, times.collect());
+            let ratio =
+                fastest_peer.map(|it| Estimate::from_resamples(it / time, ratios.collect()));
+            Figures { ns, ratio }
         };
         times.iter().enumerate().map(figures).collect()
-    }
-}
-
-/// (round, time) from fastest to slowest. Sorted once, as resampling only changes the weights.
-struct Ranked(Vec<(usize, f32)>);
-
-impl Ranked {
-    fn new(samples: &[f32]) -> Self {
-        let mut ranked: Vec<_> = samples.iter().copied().enumerate().collect();
-        ranked.sort_unstable_by(|a, b| a.1.total_cmp(&b.1));
-        Self(ranked)
-    }
-
-    /// The statistic of the sample in which round `i` occurs `draws[i]` times.
-    fn statistic(&self, statistic: Statistic, draws: &[usize]) -> f32 {
-        let count = self.0.len();
-        let ranks = match statistic {
-            Statistic::FastestTenth => 0..count.div_ceil(10),
-            Statistic::Median => (count - 1) / 2..count / 2 + 1,
-        };
-        let (mut rank, mut sum) = (0, 0.0);
-        for &(round, time) in &self.0 {
-            let next = (rank + draws[round]).min(ranks.end);
-            sum += time * next.saturating_sub(rank.max(ranks.start)) as f32;
-            rank = next;
-            if rank == ranks.end {
-                break;
-            }
-        }
-        sum / ranks.len() as f32
     }
 }
 
@@ -164,7 +129,7 @@ mod tests {
             "{ns:?}"
         );
         let ratio = figures[0].ratio.unwrap();
-        assert_eq!([ratio.low, ratio.value, ratio.high], [2.0; 3]);
+        assert_eq!(ratio.parts(), [2.0; 3]);
         let without_a_peer = Statistic::Median.compare(&series, &[false; 4]);
         assert!(without_a_peer[0].ratio.is_none());
     }

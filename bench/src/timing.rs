@@ -137,10 +137,8 @@ pub fn take_turns(rows: &mut [Vec<Runner>], pace: Pace, progress: impl Fn(f32)) 
         progress(first as f32 / rounds as f32);
         // The first bout is short, in case the calls are long.
         let end = first + if first == 0 { 1 } else { bout };
-        for (&level, round) in levels
-            .iter()
-            .flat_map(|l| (first..end).map(move |r| (l, r)))
-        {
+        let passes = |&level| (first..end).map(move |round| (level, round));
+        for (level, round) in levels.iter().flat_map(passes) {
             for (row, (its_rounds, spent)) in rows.iter_mut().zip(&mut shares) {
                 let is_due = |runner: &&mut Runner| runner.level == level && round < *its_rounds;
                 let mut due: Vec<_> = row.iter_mut().filter(is_due).collect();

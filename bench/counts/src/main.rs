@@ -2,6 +2,8 @@
 //! and qemu or this program's own single-stepping for `scripts/estimate`.
 
 mod paths;
+#[path = "../../src/stepper.rs"]
+mod stepper;
 
 use std::env;
 use std::hint::black_box;
@@ -43,22 +45,25 @@ fn trace(_: &str, work: &mut dyn FnMut()) {
     }
     let mut trace = String::new();
     let mut note = |address, _| trace += &format!("{address:x}\n");
-    chasse_counts::trace(&mut || counted(work), &mut note).expect("ptrace is permitted");
+    stepper::trace(&mut || counted(work), &mut note).expect("ptrace is permitted");
     print!("{trace}");
 }
 
 fn main() -> Result<()> {
     let name = &*env::args().nth(1).context(USAGE)?;
+    let is_hot = name == "hot";
     for number in env::args().skip(2) {
         let number = number.parse().context(USAGE)?;
-        let once = |backend| Paths::new(backend, 1, trace);
+        let on = |backend| Paths {
+            backend,
+            calls: if is_hot { number } else { 1 },
+            counter: if is_hot { name_and_run } else { trace },
+        };
         match name {
-            "hot" => Backend::available().for_each(|it| Paths::new(it, number, name_and_run).all()),
-            "ring" => once(Backend::portable()).seal_by_ring(&CHACHA20_POLY1305, number),
-            "ring-aes-128-gcm" => once(Backend::portable()).seal_by_ring(&AES_128_GCM, number),
-            _ => {
-                once(Backend::from_name(name).context("this CPU lacks that back end")?).seal(number)
-            }
+            "hot" => Backend::available().for_each(|backend| on(backend).all()),
+            "ring" => on(Backend::portable()).seal_by_ring(&CHACHA20_POLY1305, number),
+            "ring-aes-128-gcm" => on(Backend::portable()).seal_by_ring(&AES_128_GCM, number),
+            _ => on(Backend::from_name(name).context("no such back end here")?).seal(number),
         }
     }
     Ok(())

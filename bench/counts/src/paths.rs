@@ -23,20 +23,12 @@ const IMIX: [usize; 12] = [40, 576, 40, 40, 576, 40, 1500, 40, 576, 40, 40, 576]
 type Counter = fn(&str, &mut dyn FnMut());
 
 pub struct Paths {
-    backend: Backend,
-    calls: usize,
-    counter: Counter,
+    pub backend: Backend,
+    pub calls: usize,
+    pub counter: Counter,
 }
 
 impl Paths {
-    pub fn new(backend: Backend, calls: usize, counter: Counter) -> Self {
-        Self {
-            backend,
-            calls,
-            counter,
-        }
-    }
-
     pub fn all(&self) {
         MESSAGE_LENS.into_iter().for_each(|len| self.messages(len));
         self.forms();
@@ -110,14 +102,10 @@ impl Paths {
         let (cipher, input, mut text) = (self.cipher(), [0; PACKET_LEN], [0; PACKET_LEN]);
         let extended = XChaCha20Poly1305::with_backend(&KEY, self.backend);
         self.count(&name("seal-out-of-place"), || {
-            cipher
-                .seal_into(&NONCE, AAD, &input, &mut text)
-                .expect(FITS)
+            (cipher.seal_into(&NONCE, AAD, &input, &mut text)).expect(FITS)
         });
         self.count(&name("seal-xchacha"), || {
-            extended
-                .seal_in_place(&[9; 24], AAD, &mut text)
-                .expect(FITS)
+            (extended.seal_in_place(&[9; 24], AAD, &mut text)).expect(FITS)
         });
         self.count(&name("seal-in-two-pieces"), || {
             let mut pieces: [_; 2] = text.split_at_mut(PACKET_LEN / 2).into();

@@ -8,63 +8,48 @@ use std::path::Path;
 use libloading::os::unix::Library;
 
 use super::entry::{ADVICE, Limit, Offer, installed};
-use crate::cipher::Algorithm::{self, *};
-use crate::cipher::{AAD, Cipher, Key, Tag, nonce};
+use crate::cipher::{AAD, Algorithm, Cipher, Key, Tag, nonce};
 use crate::driver;
 
-/// An algorithm's symbol is `FILE_NAME`, with the name from here.
-fn symbol(file: &str, algorithm: Algorithm) -> String {
-    let name = match algorithm {
-        ChaCha20Poly1305 => "aead".into(),
-        XChaCha20Poly1305 => "xaead".into(),
-        _ => algorithm.name().to_lowercase().replace('-', "_"),
-    };
-    format!("{file}_{name}")
-}
-
 pub fn ipsec_mb(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
-    let has_it = matches!(algorithm, ChaCha20Poly1305 | ChaCha20 | Poly1305);
-    let symbol = symbol("ipsec_mb", algorithm) + suffix(limit)?;
-    (has_it && cfg!(target_arch = "x86_64")).then(|| load("ipsec_mb", &symbol, open))
+    let symbol = symbol("ipsec_mb", "aead chacha20 poly1305", algorithm)? + suffix(limit)?;
+    cfg!(target_arch = "x86_64").then(|| load("ipsec_mb", &symbol, false))
 }
 
 pub fn libgcrypt(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
-    let symbol = symbol("gcrypt", algorithm) + suffix(limit)?;
-    matches!(algorithm, ChaCha20Poly1305 | ChaCha20).then(|| load("gcrypt", &symbol, opener(limit)))
+    let symbol = symbol("gcrypt", "aead chacha20", algorithm)? + suffix(limit)?;
+    Some(load("gcrypt", &symbol, limit != Limit::None))
 }
 
 pub fn verified_garbage(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
-    let symbol = symbol("garbage", algorithm) + suffix(limit)?;
-    (algorithm == ChaCha20Poly1305).then(|| load("rust", &symbol, opener(limit)))
+    let symbol = symbol("garbage", "aead", algorithm)? + suffix(limit)?;
+    Some(load("rust", &symbol, limit != Limit::None))
 }
 
 /// Its ciphers have no AVX-512 code, and so need no mask.
 pub fn libsodium(algorithm: Algorithm, limit: Limit) -> Option<Offer> {
-    let has_it = [
-        ChaCha20Poly1305,
-        XChaCha20Poly1305,
-        ChaCha20,
-        XChaCha20,
-        Salsa20,
-        Poly1305,
-    ];
+    let names = "aead xaead chacha20 xchacha20 salsa20 poly1305";
     suffix(limit)?;
-    (has_it.contains(&algorithm)).then(|| load("sodium", &symbol("sodium", algorithm), open))
+    Some(load("sodium", &symbol("sodium", names, algorithm)?, false))
 }
 
 /// It is plain C, and so within every limit.
 pub fn libtomcrypt(algorithm: Algorithm, _: Limit) -> Option<Offer> {
-    let has_it = matches!(algorithm, ChaCha20Poly1305 | ChaCha20)
-        || matches!(
-            algorithm,
-            Aes128Gcm | Aes256Gcm | Aes256Ctr | Aes256Cbc | Camellia256Cbc
-        );
-    has_it.then(|| load("tomcrypt", &symbol("tomcrypt", algorithm), open))
+    let names = "aead chacha20 aes_128_gcm aes_256_gcm aes_256_ctr aes_256_cbc camellia_256_cbc";
+    symbol("tomcrypt", names, algorithm).map(|symbol| load("tomcrypt", &symbol, false))
 }
 
 /// A second copy of a Rust peer, held to fewer CPU features than the linked one.
 pub fn rust(symbol: &str, version: String) -> Offer {
-    load("rust", symbol, open).map(|(_, build)| (version, build))
+    load("rust", symbol, false).map(|(_, build)| (version, build))
+}
+
+/// `PREFIX_NAME`, if the algorithm's name is among those that the plug-in exports.
+fn symbol(prefix: &str, names: &str, algorithm: Algorithm) -> Option<String> {
+    let wanted = algorithm.name().to_lowercase().replace('-', "_");
+    let wanted = wanted.replace("chacha20_poly1305", "aead");
+    let name = names.split(' ').find(|&name| name == wanted)?;
+    Some(format!("{prefix}_{name}"))
 }
 
 fn suffix(limit: Limit) -> Option<&'static str> {
@@ -72,17 +57,6 @@ fn suffix(limit: Limit) -> Option<&'static str> {
         Limit::None => Some(""),
         Limit::Avx2 => Some("_avx2"),
         _ => None,
-    }
-}
-
-type Opener = fn(&Path) -> Result<&'static Library, String>;
-
-/// For libraries whose mask holds for the whole process.
-fn opener(limit: Limit) -> Opener {
-    if limit == Limit::None {
-        open
-    } else {
-        open_a_copy
     }
 }
 
@@ -128,7 +102,9 @@ struct Plugin {
     open: Call,
 }
 
-fn load(file: &str, symbol: &str, open: Opener) -> Offer {
+/// A library whose mask holds for the whole process `needs_copy` to run masked.
+fn load(file: &str, symbol: &str, needs_copy: bool) -> Offer {
+    let open = if needs_copy { open_a_copy } else { open };
     let library = open(&installed(&format!("bench-plugins/{file}.so"))?)?;
     // SAFETY: each of these symbols is a constant `struct plugin`, and the library stays loaded.
     let plugin = unsafe { library.get::<&'static Plugin>(symbol) };
@@ -159,18 +135,9 @@ impl Keyed {
     fn call(&mut self, call: Call, number: u64, text: &mut [u8], tag: &mut Tag) -> bool {
         let (state, nonce) = (self.state.as_mut_ptr().cast(), nonce::<24>(number));
         let (len, text, tag) = (text.len(), text.as_mut_ptr(), tag.as_mut_ptr());
+        let (aad, aad_len) = (AAD.as_ptr(), AAD.len());
         // SAFETY: the state is keyed, and every buffer is as long as plugin.h asks.
-        unsafe {
-            call(
-                state,
-                nonce.as_ptr(),
-                AAD.as_ptr(),
-                AAD.len(),
-                text,
-                len,
-                tag,
-            ) != 0
-        }
+        unsafe { call(state, nonce.as_ptr(), aad, aad_len, text, len, tag) != 0 }
     }
 }
 

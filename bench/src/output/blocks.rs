@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use clap::ValueEnum;
 
 use super::sheets;
-use crate::results::{ABSENT, Report, Row, Sheet, Table, Unit};
+use crate::results::{ABSENT, Report, Role, Row, Sheet, Table, Unit};
 use crate::stats::Statistic;
 
 /// `KIND SUITE/TABLE...; at ROW, ROW; for CONTESTANT; over RIVAL; as NAME, NAME`
@@ -42,15 +42,22 @@ pub fn answer(text: &str, reports: &[Report]) -> Result<Option<String>> {
     }
     let mut blocks = Vec::new();
     for cpu in reports.chunk_by(|a, b| a.environment.cpu == b.environment.cpu) {
-        blocks.extend(match (kind, Unit::from_str(kind, false)) {
+        let block = match (kind, Unit::from_str(kind, false)) {
             ("machine", _) => request.machine(cpu),
             ("ratios", _) => request.ratios(cpu).map(markdown),
             ("sheets", _) => request.sheets(cpu).map(markdown),
             (_, Ok(unit)) => request.times(cpu, unit).map(markdown),
             _ => bail!("{text:?} is none of gain, machine, ratios, sheets, ns, gb and cycles"),
-        });
+        };
+        blocks.extend(block.map(|block| (&cpu[0].environment.cpu, block)));
     }
-    Ok((!blocks.is_empty()).then(|| format!("\n{}\n", blocks.join("\n"))))
+    // The other kinds name their CPU themselves.
+    let needs_name = kind == "sheets" && blocks.len() > 1;
+    let text = |(cpu, block): &(&String, String)| match needs_name {
+        true => format!("\nOn {}:\n\n{block}", escape(cpu)),
+        false => format!("\n{block}"),
+    };
+    Ok((!blocks.is_empty()).then(|| blocks.iter().map(text).collect::<String>() + "\n"))
 }
 
 impl Request<'_> {
@@ -77,7 +84,7 @@ impl Request<'_> {
     }
 
     fn contestants<'t>(&'t self, table: &'t Table) -> Vec<&'t str> {
-        (self.contestant).map_or_else(|| sheets::our_names(table), |name| vec![name])
+        (self.contestant).map_or_else(|| sheets::names_in(table, Role::Ours), |name| vec![name])
     }
 
     /// The range of the median ratios, over every CPU, table, row and contestant.
@@ -152,13 +159,7 @@ fn markdown(sheet: Sheet) -> String {
         let cells: Vec<_> = cells.iter().map(|cell| escape(cell)).collect();
         format!("| {} |\n", cells.join(" | "))
     };
-    let rule = |column| {
-        if sheets::is_numeric(&sheet, column) {
-            "|--:"
-        } else {
-            "|---"
-        }
-    };
+    let rule = |column| ["|---", "|--:"][usize::from(sheets::is_numeric(&sheet, column))];
     let rule: String = (0..sheet.header.len()).map(rule).collect();
     let rows: String = sheet.rows.iter().map(line).collect();
     format!("{}{rule}|\n{rows}", line(&sheet.header))

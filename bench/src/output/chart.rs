@@ -95,17 +95,14 @@ fn lines<'a>(panels: &[Panel<'a>]) -> Vec<Line<'a>> {
     for (table, _) in panels {
         for (name, role) in table.contestants() {
             if lines.iter().all(|line| line.name != name) {
-                let (colour, width) = if role == Role::Ours {
-                    (ours.next(), 4)
-                } else {
-                    (others.next(), 2)
+                let (colour, width) = match role {
+                    Role::Ours => (ours.next(), 4),
+                    _ => (others.next(), 2),
                 };
                 let [_, red, green, blue] = colour.unwrap_or(&0).to_be_bytes();
                 let width = if table.is_sweep() { width / 2 } else { width };
-                lines.push(Line {
-                    name,
-                    style: RGBColor(red, green, blue).stroke_width(width),
-                });
+                let style = RGBColor(red, green, blue).stroke_width(width);
+                lines.push(Line { name, style });
             }
         }
     }
@@ -126,10 +123,8 @@ fn draw_panel(
     let (left, right) = (axis.place(sizes[0]), axis.place(sizes[sizes.len() - 1]));
     let places = axis.ticks.iter().map(|&size| axis.place(size)).collect();
     let tick_label = |place: &i32| {
-        axis.ticks
-            .iter()
-            .find(|&&size| axis.place(size) == *place)
-            .map_or(String::new(), |&size| Load::Size(size).label())
+        let size = axis.ticks.iter().find(|&&size| axis.place(size) == *place);
+        size.map_or(String::new(), |&size| Load::Size(size).label())
     };
 
     let mut chart = ChartBuilder::on(area)
@@ -145,11 +140,7 @@ fn draw_panel(
         .max_light_lines(0)
         .label_style((FONT, 15))
         .x_label_formatter(&tick_label)
-        .x_desc(if axis.is_logarithmic {
-            "message size (log scale)"
-        } else {
-            "message size"
-        })
+        .x_desc(["message size", "message size (log scale)"][usize::from(axis.is_logarithmic)])
         .y_desc(y_label)
         .draw()?;
     if y_label == LEAD_AXIS {
@@ -157,10 +148,8 @@ fn draw_panel(
     }
     // Ours come first, and are drawn last so that nothing covers them.
     for (line, points) in lines.iter().zip(series).rev() {
-        chart.draw_series(LineSeries::new(
-            points.iter().map(|&(size, y)| (axis.place(size), y)),
-            line.style,
-        ))?;
+        let points = points.iter().map(|&(size, y)| (axis.place(size), y));
+        chart.draw_series(LineSeries::new(points, line.style))?;
     }
     Ok(())
 }
@@ -188,11 +177,8 @@ impl Axis {
         }
         candidates.sort_by_key(|size| !size.is_power_of_two());
         for size in candidates {
-            if axis
-                .ticks
-                .iter()
-                .all(|&tick| axis.place(tick).abs_diff(axis.place(size)) as f32 >= gap)
-            {
+            let is_clear = |&tick: &_| axis.place(tick).abs_diff(axis.place(size)) as f32 >= gap;
+            if axis.ticks.iter().all(is_clear) {
                 axis.ticks.push(size);
             }
         }

@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 
-use crate::results::{Report, Unit};
-use crate::stats::Statistic;
+use crate::results::Report;
 
 const HEADER: &str = "table,load,mean_bytes,rounds,contestant,statistic,ns,ns_low,ns_high,\
     gb_per_s,gb_per_s_low,gb_per_s_high,cycles_per_byte,cycles_per_byte_low,cycles_per_byte_high,\
@@ -13,16 +12,9 @@ pub fn file(report: &Report) -> Result<Vec<u8>> {
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(HEADER.split(','))?;
     for table in &report.tables {
-        for (row, cell) in table
-            .rows
-            .iter()
-            .flat_map(|row| row.cells.iter().map(move |it| (row, it)))
-        {
-            for statistic in Statistic::BOTH {
-                let figures = cell.figures(statistic);
-                let [ns, rate, cycles] = Unit::ALL.map(|unit| unit.convert(figures.ns, row, cell));
-                let numbers = [ns, rate, cycles, figures.ratio]
-                    .map(|it| it.map_or([None; 3], |e| [e.value, e.low, e.high].map(Some)));
+        for row in &table.rows {
+            for (cell, statistic, estimates) in row.estimates() {
+                let numbers = estimates.map(|it| it.map_or([None; 3], |it| it.parts().map(Some)));
                 let place = (&table.id, &row.label, row.mean_bytes, row.rounds);
                 csv.serialize((place, &cell.name, statistic.name(), numbers, cell.ghz))?;
             }

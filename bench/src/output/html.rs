@@ -67,10 +67,9 @@ fn text_from_outside_stays_text() {
     report.environment.cpu = markup.into();
     report.missing.insert(markup.into(), markup.into());
     report.tables[0].title = markup.into();
-    report.tables[0]
-        .rows
-        .iter_mut()
-        .for_each(|row| row.cells[0].name = markup.into());
+    for row in &mut report.tables[0].rows {
+        row.cells[0].name = markup.into();
+    }
     let page = page(&report).unwrap();
     assert!(page.contains("<svg") && page.contains("&lt;script&gt;") && !page.contains(markup));
 }

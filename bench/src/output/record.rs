@@ -15,14 +15,8 @@ const FOLDER: &str = "bench/results";
 /// Replaces the suite's earlier report for this CPU.
 pub fn add(mut report: Report) -> Result<()> {
     let absences = report.absences().join("\n");
-    ensure!(
-        absences.is_empty(),
-        "a result without its rivals isn't recorded.\n{absences}"
-    );
-    ensure!(
-        !cfg!(debug_assertions),
-        "an unoptimised result isn't recorded; add --release"
-    );
+    ensure!(absences.is_empty(), "it isn't recorded.\n{absences}");
+    ensure!(!cfg!(debug_assertions), "only a release build is recorded");
     report.environment.commit = commit()?;
     shrink(&mut report);
 
@@ -30,11 +24,8 @@ pub fn add(mut report: Report) -> Result<()> {
     let words = cpu.split(|c: char| !c.is_ascii_alphanumeric());
     let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>();
     let path = in_checkout(FOLDER).join(name.join("-") + ".jsonl");
-    let mut reports = if path.exists() {
-        read(&path)?
-    } else {
-        Vec::new()
-    };
+    let earlier = path.exists().then(|| read(&path)).transpose()?;
+    let mut reports = earlier.unwrap_or_default();
     reports.retain(|earlier| earlier.suite != report.suite);
     reports.push(report);
     reports.sort_by(|a, b| a.suite.cmp(&b.suite));
@@ -64,19 +55,11 @@ fn read(path: &Path) -> Result<Vec<Report>> {
 
 fn commit() -> Result<String> {
     let git = |words: &str| {
-        output_of(
-            Command::new("git")
-                .current_dir(in_checkout("."))
-                .args(words.split(' ')),
-        )
+        let mut git = Command::new("git");
+        output_of(git.current_dir(in_checkout(".")).args(words.split(' ')))
     };
-    let changes = git("status --porcelain -- crates bench :!bench/results :!*.md")?;
-    Ok(git("rev-parse --short HEAD")?
-        + if changes.is_empty() {
-            ""
-        } else {
-            " with changes"
-        })
+    let is_clean = git("status --porcelain -- crates bench :!bench/results :!*.md")?.is_empty();
+    Ok(git("rev-parse --short HEAD")? + if is_clean { "" } else { " with changes" })
 }
 
 /// Keeps what the docs use: a sweep's extract, and times to four digits. Ratios follow from those.

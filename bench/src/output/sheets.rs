@@ -6,16 +6,9 @@ use crate::stats::{Estimate, Statistic};
 pub const LEGEND: &str = "Times are medians. A ratio above 1 means faster: the first is by the \
     medians, and the one in brackets by the fastest tenth of the timings.";
 
-fn names_in(table: &Table, role: Role) -> Vec<&str> {
-    let contestants = table.contestants().into_iter();
-    contestants
-        .filter(|it| it.1 == role)
-        .map(|it| it.0)
-        .collect()
-}
-
-pub fn our_names(table: &Table) -> Vec<&str> {
-    names_in(table, Role::Ours)
+pub fn names_in(table: &Table, role: Role) -> Vec<&str> {
+    let name = |(name, its_role)| (its_role == role).then_some(name);
+    table.contestants().into_iter().filter_map(name).collect()
 }
 
 fn cells(rows: &[&Row], text: impl Fn(&Row) -> Option<String>) -> Vec<String> {
@@ -30,10 +23,8 @@ pub fn both_ratios(row: &Row, name: &str, rival: Option<&str>) -> Option<String>
 
 /// Each contestant's medians, and the clocks that it ran at.
 pub fn times(table: &Table, rows: &[&Row], unit: Unit) -> Sheet {
-    let labels = rows
-        .iter()
-        .map(|row| &*row.label)
-        .chain(table.ghz.map(|_| "GHz"));
+    let labels = rows.iter().map(|row| &*row.label);
+    let labels = labels.chain(table.ghz.map(|_| "GHz"));
     let mut sheet = Sheet::across(&table.id, &table.title, unit.name(), labels);
     for (name, _) in table.contestants() {
         let mut line = cells(rows, |row| {
@@ -60,7 +51,7 @@ pub fn times_and_ratios(table: &Table, rows: &[&Row], unit: Unit) -> Sheet {
         [only] => only,
         _ => "fastest peer",
     };
-    for name in our_names(table) {
+    for name in names_in(table, Role::Ours) {
         let interval = |row: &Row| {
             let ratio = row.cell(name)?.median.ratio?;
             Some(format!("{:.2}–{:.2}", ratio.low, ratio.high))
@@ -78,26 +69,14 @@ pub fn times_and_ratios(table: &Table, rows: &[&Row], unit: Unit) -> Sheet {
 pub fn details(table: &Table) -> Sheet {
     let header = "Size,Contestant,Statistic,ns,GB/s,cycles/B,ratio,rounds".split(',');
     let mut sheet = Sheet::new(&table.id, &table.title, header);
-    let text = |e: Estimate| {
-        format!(
-            "{} [{}, {}]",
-            figure(e.value),
-            figure(e.low),
-            figure(e.high)
-        )
+    let text = |estimate: Estimate| {
+        let [value, low, high] = estimate.parts().map(figure);
+        format!("{value} [{low}, {high}]")
     };
     for row in table.extract() {
-        for (cell, statistic) in row
-            .cells
-            .iter()
-            .flat_map(|it| Statistic::BOTH.map(|s| (it, s)))
-        {
-            let figures = cell.figures(statistic);
-            let units = Unit::ALL.map(|unit| unit.convert(figures.ns, row, cell));
+        for (cell, statistic, estimates) in row.estimates() {
             let mut line = vec![cell.name.clone(), statistic.name().into()];
-            line.extend(
-                (units.iter().chain([&figures.ratio])).map(|it| it.map_or(ABSENT.into(), text)),
-            );
+            line.extend(estimates.map(|it| it.map_or(ABSENT.into(), text)));
             line.push(row.rounds.to_string());
             sheet.push(&row.label, line);
         }
@@ -132,9 +111,9 @@ pub fn provenance(reports: &[&Report]) -> Vec<String> {
         let build: String = facts.map(|(lead, fact)| format!("{lead}{fact}")).collect();
         builds.entry(build).or_default().push(&*report.suite);
     }
-    lines.extend(
-        (builds.iter()).map(|(build, suites)| format!("Built by {build}: {}.", suites.join(", "))),
-    );
+    for (build, suites) in builds {
+        lines.push(format!("Built by {build}: {}.", suites.join(", ")));
+    }
 
     let mut versions: Vec<_> = reports.iter().flat_map(|it| it.versions.clone()).collect();
     versions.sort_by_key(|version| version.to_lowercase());

@@ -3,8 +3,9 @@
 use std::hint::black_box;
 
 use anyhow::{Result, ensure};
+use chacha20::ChaCha20;
 use chacha20::cipher::{KeyIvInit, StreamCipher};
-use chacha20poly1305::{AeadInOut, KeyInit};
+use chacha20poly1305::{AeadInOut, ChaCha20Poly1305, KeyInit};
 use chasse_compat as ours;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
@@ -27,27 +28,14 @@ fn run(session: &mut Session) -> Result<()> {
     for package in ["chacha20", "chacha20poly1305", "rand_chacha"] {
         session.note_version(format!("{package} {}", crate_version(package)));
     }
-    let sizes = [64, 1420, 16384];
+    let (sizes, names) = ([64, 1420, 16384], ["encrypt", "ChaCha20Poly1305, encrypt"]);
     let aeads = (
         encrypt::<ours::chacha20poly1305::ChaCha20Poly1305>,
-        encrypt::<chacha20poly1305::ChaCha20Poly1305>,
+        encrypt::<ChaCha20Poly1305>,
     );
-    compare(
-        session,
-        ["encrypt", "ChaCha20Poly1305, encrypt"],
-        &sizes,
-        aeads,
-    )?;
-    let streams = (
-        stream::<ours::chacha20::ChaCha20>,
-        stream::<chacha20::ChaCha20>,
-    );
-    compare(
-        session,
-        ["chacha20", "ChaCha20, set-up included"],
-        &sizes,
-        streams,
-    )?;
+    compare(session, names, &sizes, aeads)?;
+    let streams = (stream::<ours::chacha20::ChaCha20>, stream::<ChaCha20>);
+    compare(session, ["chacha20", "ChaCha20, new key"], &sizes, streams)?;
     generator::<ours::rand_chacha::ChaCha8Rng, rand_chacha::ChaCha8Rng>(session, 8)?;
     generator::<ours::rand_chacha::ChaCha12Rng, rand_chacha::ChaCha12Rng>(session, 12)?;
     generator::<ours::rand_chacha::ChaCha20Rng, rand_chacha::ChaCha20Rng>(session, 20)
@@ -97,12 +85,8 @@ where
     let drawing = (draw::<Ours>, draw::<Theirs>);
     compare(session, [&id, &name], &[8, 32, 1024, 16384], drawing)?;
     let seeding = (seed_and_draw::<Ours>, seed_and_draw::<Theirs>);
-    compare(
-        session,
-        [&(id + "-seed"), &(name + ", seeded afresh")],
-        &[8],
-        seeding,
-    )
+    let (id, name) = (id + "-seed", name + ", seeded afresh");
+    compare(session, [&id, &name], &[8], seeding)
 }
 
 /// Eight bytes are one `next_u64`, and any other number a `fill_bytes`.

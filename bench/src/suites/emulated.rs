@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::environment::{in_cache, in_checkout, output_of};
+use crate::environment::{crate_version, in_cache, in_checkout, output_of};
 use crate::results::{Report, Sheet};
 use crate::session::{Session, Suite};
 
@@ -27,25 +27,12 @@ fn run(session: &mut Session) -> Result<()> {
     if session.wants("cortex-m4") {
         let header = ["Profile", "Flash, bytes", "Stack, bytes"];
         let mut sheet = Sheet::new("cortex-m4", "Sealing and opening on a Cortex-M4", header);
+        // "cortex-m4, small profile: ...; 4014 bytes of flash, 716 of stack"
         for line in output_of(&mut script("scripts/emulation/cortex-m4"))?.lines() {
-            let words: Vec<_> = line.split(' ').collect();
-            if let [
-                _,
-                profile,
-                "profile:",
-                ..,
-                flash,
-                "bytes",
-                "of",
-                "flash,",
-                stack,
-                _,
-                _,
-            ] = words[..]
-            {
-                sheet.push(profile, [flash, stack]);
-            }
+            let sizes = line.split(' ').filter_map(|word| word.parse::<u32>().ok());
+            sheet.push(line.split(' ').nth(1).unwrap_or_default(), sizes);
         }
+        sheet.rows.retain(|row| row.len() == header.len());
         ensure!(!sheet.rows.is_empty(), "the Cortex-M4 reported no sizes");
         session.add_sheet(sheet);
     }
@@ -54,18 +41,14 @@ fn run(session: &mut Session) -> Result<()> {
         let mut bochs = script("scripts/emulation/bochs-run");
         bochs.env("BOCHS_FILE", in_cache("bench-peers/lib/libcrypto.so"));
         bochs.arg("tigerlake").arg(env::current_exe()?);
-        bochs.args([
-            "widths",
-            "--json",
-            "--out=/tmp",
-            "--only=avx512ifma,OpenSSL",
-        ]);
+        bochs.args("widths --json --out=/tmp --only=avx512ifma,OpenSSL".split(' '));
         let text = output_of(bochs.arg("--tables=chacha20-instructions,seal-instructions"))?;
         let json = text.lines().find(|line| line.starts_with('{'));
         let guest: Report = serde_json::from_str(json.context("Bochs gave no report")?)?;
         session.report.versions.extend(guest.versions);
         session.report.sheets.extend(guest.sheets);
     }
+    session.note_version(format!("ring {}", crate_version("ring")));
     session.checked = session.report.sheets.len();
     Ok(())
 }
@@ -81,18 +64,11 @@ fn add_printed(session: &mut Session, target: &str, text: &str) {
     let paragraphs: Vec<_> = text.split("\n\n").collect();
     for [title, table] in paragraphs.as_chunks().0 {
         let id = format!("{target}-{}", title.split(' ').next().unwrap_or_default());
-        let mut lines = table
-            .lines()
-            .map(|line| line.trim_matches('|').split('|').map(str::trim));
-        let mut sheet = Sheet::new(
-            &id.to_lowercase(),
-            title,
-            lines.next().into_iter().flatten(),
-        );
-        sheet.rows = lines
-            .skip(1)
-            .map(|cells| cells.map(String::from).collect())
-            .collect();
+        let cells = |line: &str| line.split('|').map(|it| it.trim().to_owned()).collect();
+        let mut rows = table.lines().map(|line| cells(line.trim_matches('|')));
+        let header: Vec<_> = rows.next().unwrap_or_default();
+        let mut sheet = Sheet::new(&id.to_lowercase(), title, header);
+        sheet.rows.extend(rows.skip(1));
         session.add_sheet(sheet);
     }
 }

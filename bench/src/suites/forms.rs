@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::sync::LazyLock;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use chacha20poly1305::{AeadInOut, KeyInit};
 use chasse::{Backend, ChaCha20Poly1305, hazmat, parallel};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -81,15 +81,11 @@ fn in_pieces(backend: Backend, piece: usize) -> Entry {
         move |key| ChaCha20Poly1305::with_backend(key, backend),
         move |cipher, number, text| {
             let mut pieces: Vec<_> = text.chunks_mut(piece).collect();
-            cipher
-                .seal_vectored_in_place(&nonce(number), AAD, &mut pieces)
-                .expect(FITS)
+            (cipher.seal_vectored_in_place(&nonce(number), AAD, &mut pieces)).expect(FITS)
         },
         move |cipher, number, text, tag| {
             let mut pieces: Vec<_> = text.chunks_mut(piece).collect();
-            cipher
-                .open_vectored_in_place(&nonce(number), AAD, &mut pieces, tag)
-                .is_ok()
+            (cipher.open_vectored_in_place(&nonce(number), AAD, &mut pieces, tag)).is_ok()
         },
     );
     Entry::chasse(AEAD, build).named(format!("chasse, {piece}-byte pieces"))
@@ -117,49 +113,34 @@ fn out_of_place(backend: Backend, operation: Operation, len: usize) -> Result<En
     let (key, nonce) = (traffic::keys(1)[0], nonce::<12>(1));
     let (mut input, mut output) = (Buffer::new(len), Buffer::new(len));
     let mut expected = input.bytes().to_vec();
-    let sealed = if operation == Operation::Seal {
-        &mut expected[..]
-    } else {
-        input.bytes()
+    let sealed = match operation {
+        Operation::Seal => &mut expected[..],
+        _ => input.bytes(),
     };
     let witness = chacha20poly1305::ChaCha20Poly1305::new(&key.into());
-    let tag: Tag = witness
-        .encrypt_inout_detached(&nonce.into(), AAD, sealed.into())
-        .map_err(|error| anyhow!("{error}"))?
-        .into();
+    let tag = witness.encrypt_inout_detached(&nonce.into(), AAD, sealed.into());
+    let tag: Tag = tag.expect(FITS).into();
 
     let cipher = ChaCha20Poly1305::with_backend(&key, backend);
-    let mut succeeds = move |output: &mut [u8]| match operation {
-        Operation::Seal => {
-            cipher.seal_into(black_box(&nonce), AAD, input.bytes(), output) == Ok(tag)
-        }
-        _ => cipher
-            .open_into(black_box(&nonce), AAD, input.bytes(), output, &tag)
-            .is_ok(),
+    let mut succeeds = move |output: &mut [u8]| match (operation, black_box(&nonce)) {
+        (Operation::Seal, nonce) => cipher.seal_into(nonce, AAD, input.bytes(), output) == Ok(tag),
+        (_, nonce) => (cipher.open_into(nonce, AAD, input.bytes(), output, &tag)).is_ok(),
     };
     output.bytes().fill(0);
-    ensure!(
-        succeeds(output.bytes()) && *output.bytes() == expected,
-        "chasse out of place and RustCrypto disagree"
-    );
-    Ok(Entrant::new(
-        "chasse, out of place",
-        Role::Ours,
-        move || assert!(succeeds(output.bytes())),
-    ))
+    let agrees = succeeds(output.bytes()) && *output.bytes() == expected;
+    ensure!(agrees, "chasse out of place and RustCrypto disagree");
+    let job = move || assert!(succeeds(output.bytes()));
+    Ok(Entrant::new("chasse, out of place", Role::Ours, job))
 }
 
 /// Each call waits for the one before, as XChaCha's cipher waits for its subkey.
 fn hchacha20() -> Result<Entrant> {
     let (mut key, input) = (traffic::keys(1)[0], nonce::<16>(1));
     let expected = chacha20::hchacha::<chacha20::R20>(&key.into(), &input.into());
-    ensure!(
-        hazmat::hchacha20(&key, &input)[..] == expected[..],
-        "chasse's and RustCrypto's HChaCha20 disagree"
-    );
-    Ok(Entrant::new(HCHACHA, Role::Aside, move || {
-        key = hazmat::hchacha20(&key, black_box(&input))
-    }))
+    let agrees = hazmat::hchacha20(&key, &input)[..] == expected[..];
+    ensure!(agrees, "chasse's and RustCrypto's HChaCha20 disagree");
+    let job = move || key = hazmat::hchacha20(&key, black_box(&input));
+    Ok(Entrant::new(HCHACHA, Role::Aside, job))
 }
 
 fn xchacha_cost(report: &Report) -> Sheet {
@@ -167,12 +148,9 @@ fn xchacha_cost(report: &Report) -> Sheet {
     let mut sheet = Sheet::new("xchacha", "What XChaCha adds, in ns", header);
     for table in &report.tables {
         // At larger sizes the difference drowns in the noise.
-        let Some(row) = table.rows.iter().min_by_key(|row| row.size) else {
-            continue;
-        };
-        if let [Some(with), Some(without), Some(alone)] =
-            [XCHACHA, IN_PLACE, HCHACHA].map(|it| row.ns(it))
-        {
+        let row = table.rows.iter().min_by_key(|row| row.size);
+        let times = [XCHACHA, IN_PLACE, HCHACHA].map(|name| row?.ns(name));
+        if let (Some(row), [Some(with), Some(without), Some(alone)]) = (row, times) {
             let [added, alone] = [with - without, alone].map(|ns| format!("{ns:.0} ns"));
             sheet.push(&table.title, [&row.label, &added, &alone]);
         }

@@ -17,18 +17,7 @@ pub const SUITE: Suite = Suite {
 const AEAD: Algorithm = ChaCha20Poly1305;
 
 fn run(session: &mut Session) -> Result<()> {
-    let sizes = [
-        16,
-        64,
-        256,
-        576,
-        KIB,
-        1420,
-        4 * KIB,
-        16 * KIB,
-        64 * KIB,
-        MIB,
-    ];
+    let sizes = [16, 64, 256, 576, 1024, 1420, 4096, 16_384, 65_536, MIB];
     let loads = session.loads(sizes, &[Load::Imix, Load::TlsRecords]);
     for tier in session.tiers(&["avx2", "ssse3", "portable"]) {
         for (work, verb) in SEAL_AND_OPEN {

@@ -13,6 +13,7 @@ use crate::field::Entrant;
 use crate::load::{KIB, Load};
 use crate::results::Role;
 use crate::session::{Session, Suite};
+use crate::timing::ns_each;
 
 pub const SUITE: Suite = Suite {
     name: "provider",
@@ -38,40 +39,23 @@ fn load() -> Result<Libcrypto> {
 
 fn run(session: &mut Session) -> Result<()> {
     let entry = |name, algorithm, cipher, query| {
-        let offer = |library| {
-            (
-                openssl::version(library),
-                openssl::evp(library, cipher, query),
-            )
-        };
+        let offer = |it| (openssl::version(it), openssl::evp(it, cipher, query));
         Entry::new("OpenSSL", algorithm, LIBRARY.clone().map(offer)).named(name)
     };
+    let chacha = |name, query| entry(name, ChaCha20Poly1305, Cipher::ChaCha20Poly1305, query);
     let entries = [
-        entry("chasse", ChaCha20Poly1305, Cipher::ChaCha20Poly1305, OURS).in_role(Role::Ours),
-        entry(
-            "built-in",
-            ChaCha20Poly1305,
-            Cipher::ChaCha20Poly1305,
-            BUILT_IN,
-        ),
+        chacha("chasse", OURS).in_role(Role::Ours),
+        chacha("built-in", BUILT_IN),
         entry("AES-128-GCM", Aes128Gcm, Cipher::Aes128Gcm, BUILT_IN).aside(),
     ];
     let loads = session.sizes([16, 64, 256, KIB, 1420, 8 * KIB, 16 * KIB]);
     for (work, verb) in SEAL_AND_OPEN {
-        session.race(
-            verb,
-            &format!("{verb} a whole record"),
-            work,
-            &loads,
-            &entries,
-        )?;
+        let title = format!("{verb} a whole record");
+        session.race(verb, &title, work, &loads, &entries)?;
     }
     // Without the library, the tables above have named both as missing.
-    let updates = |load| {
-        LIBRARY
-            .clone()
-            .map_or(Ok(Vec::new()), |it| updates(it, load))
-    };
+    let library = LIBRARY.clone().ok();
+    let updates = |load| library.map_or(Ok(Vec::new()), |it| updates(it, load));
     session.measure("update", "one update of a long message", &loads, updates)
 }
 
@@ -87,20 +71,14 @@ fn updates(library: Libcrypto, load: Load) -> Result<Vec<Entrant>> {
         let mut message = move |context: &mut CipherContext, pieces| {
             context.init(Direction::Encrypt, Some(&[1; 32]), Some(&[2; 16]))?;
             let mut update = |_| _ = context.update(Data::InPlace(&mut piece)).expect("it fits");
-            anyhow::Ok(crate::timing::ns_each(pieces, || {
-                (0..pieces).for_each(&mut update)
-            }))
+            anyhow::Ok(ns_each(pieces, || (0..pieces).for_each(&mut update)))
         };
         message(&mut context, 101)?;
         context.finish()?;
         tags.push(context.tag()?);
-        entrants.push(Entrant::self_timed(name, role, move |pieces| {
-            message(&mut context, pieces)
-        }));
+        let job = move |pieces| message(&mut context, pieces);
+        entrants.push(Entrant::self_timed(name, role, job));
     }
-    ensure!(
-        tags[0] == tags[1],
-        "chasse and the built-in cipher disagree"
-    );
+    ensure!(tags[0] == tags[1], "the two ciphers disagree");
     Ok(entrants)
 }

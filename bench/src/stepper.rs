@@ -7,7 +7,6 @@ pub type Visitor<'a> = &'a mut dyn FnMut(u64, u8);
 pub use linux::trace;
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-/// Fails on this platform.
 pub fn trace(_: &mut dyn FnMut(), _: Visitor) -> anyhow::Result<()> {
     anyhow::bail!("single-stepping needs Linux on x86-64")
 }
@@ -20,7 +19,7 @@ mod linux {
     use anyhow::{Context, Result, bail};
     use nix::sched::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
     use nix::sys::ptrace;
-    use nix::sys::signal::{Signal, kill, raise};
+    use nix::sys::signal::{SIGBUS, SIGILL, SIGSEGV, Signal, kill, raise};
     use nix::sys::wait::{WaitStatus, waitpid};
     use nix::unistd::{ForkResult, Pid, fork};
 
@@ -68,10 +67,7 @@ mod linux {
 
     fn follow(child: Pid, visit: Visitor) -> Result<()> {
         let next_stop = || match waitpid(child, None)? {
-            WaitStatus::Stopped(
-                _,
-                signal @ (Signal::SIGSEGV | Signal::SIGILL | Signal::SIGBUS),
-            ) => bail!("the child got {signal}"),
+            WaitStatus::Stopped(_, it @ (SIGSEGV | SIGILL | SIGBUS)) => bail!("the child got {it}"),
             WaitStatus::Stopped(_, signal) => Ok(signal),
             status => bail!("the child ended: {status:?}"),
         };
