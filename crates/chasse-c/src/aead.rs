@@ -1,9 +1,9 @@
 //! The AEADs, one message at a time.
 
-use chasse::Aead;
+use chasse::{Aead, Text};
 
 use crate::algorithm::{Algorithm, CHASSE_TAG_LEN, with_nonce_len};
-use crate::memory::{Region, Text, array, copy_nonce};
+use crate::memory::{Region, array, copy_nonce, text};
 use crate::status::{
     CHASSE_ERROR_AUTHENTICATION, CHASSE_ERROR_OUTPUT_TOO_SMALL, Status, from_error, run,
 };
@@ -183,7 +183,7 @@ impl Call {
                 &Aead::new(array(self.key)?),
                 copy_nonce(self.nonce, self.nonce_len)?,
                 self.aad.bytes(),
-                Text::new(self.input, self.output)?,
+                text(self.input, self.output)?,
             )
         };
         body(cipher, &nonce, aad, text).map_err(from_error)
@@ -195,10 +195,7 @@ impl Call {
         for other in [self.output, self.input, self.aad] {
             tag.require_apart(other)?;
         }
-        let computed = self.with_slices::<LEN, _>(|cipher, nonce, aad, text| match text {
-            Text::InPlace(buffer) => cipher.seal_in_place(nonce, aad, buffer),
-            Text::Apart(input, output) => cipher.seal_into(nonce, aad, input, output),
-        })?;
+        let computed = self.with_slices::<LEN, _>(Aead::seal_text)?;
         // SAFETY: every other slice is gone.
         unsafe { tag.bytes_mut() }.copy_from_slice(&computed);
         Ok(())
@@ -210,9 +207,8 @@ impl Call {
         tag.require_apart(self.output)?;
         // SAFETY: the tag is apart from the only output.
         let tag = unsafe { array(tag.bytes().as_ptr()) }?;
-        self.with_slices::<LEN, _>(|cipher, nonce, aad, text| match text {
-            Text::InPlace(buffer) => cipher.open_in_place(nonce, aad, buffer, tag),
-            Text::Apart(input, output) => cipher.open_into(nonce, aad, input, output, tag),
+        self.with_slices::<LEN, _>(|cipher, nonce, aad, text| {
+            cipher.open_text(nonce, aad, text, tag)
         })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ptr::NonNull;
 
+use chasse::Text;
+
 use crate::status::{
     CHASSE_ERROR_NONCE_LEN, CHASSE_ERROR_NULL_POINTER, CHASSE_ERROR_OVERLAP, CHASSE_ERROR_TOO_LONG,
     Status,
@@ -99,24 +101,22 @@ pub(crate) unsafe fn copy_nonce<const LEN: usize>(
     unsafe { array(start) }.copied()
 }
 
-/// What a call reads and where it writes, of equal lengths.
-pub(crate) enum Text<'a> {
-    InPlace(&'a mut [u8]),
-    Apart(&'a [u8], &'a mut [u8]),
-}
-
-impl Text<'_> {
-    /// # Safety
-    /// `output` is an output as long as `input`. While the result lives, nothing
-    /// else uses the output or writes to the input.
-    #[inline]
-    pub(crate) unsafe fn new(input: Region, output: Region) -> Result<Self, Status> {
-        if input.start() == output.start() {
-            // SAFETY: this is the only slice made of the shared region.
-            return Ok(Self::InPlace(unsafe { output.bytes_mut() }));
-        }
+/// What a call reads and where it writes.
+///
+/// # Safety
+/// `output` is an output as long as `input`. During `'a`, nothing else uses the
+/// output or writes to the input.
+#[inline]
+pub(crate) unsafe fn text<'a>(input: Region, output: Region) -> Result<Text<'a>, Status> {
+    if input.start() != output.start() {
         input.require_apart(output)?;
-        // SAFETY: the regions are disjoint.
-        Ok(unsafe { Self::Apart(input.bytes(), output.bytes_mut()) })
     }
+    // SAFETY: our caller's promise, and the regions are the same or disjoint.
+    Ok(unsafe {
+        Text::from_raw(
+            input.0.as_ptr().cast(),
+            output.0.as_ptr().cast(),
+            input.len(),
+        )
+    })
 }

@@ -3,7 +3,7 @@
 use chasse::hazmat::{ChaCha, hchacha20};
 
 use crate::algorithm::CHASSE_KEY_LEN;
-use crate::memory::{Region, Text, array, copy_nonce};
+use crate::memory::{Region, array, copy_nonce, text};
 use crate::status::{CHASSE_ERROR_ALGORITHM, CHASSE_ERROR_NONCE_LEN, Status, from_error, run};
 
 /// XORs `len` bytes of `input` with the ChaCha keystream, into `out`. This
@@ -94,13 +94,9 @@ unsafe fn xor<const ROUNDS: usize, const NONCE_LEN: usize>(
     let (stream, text) = unsafe {
         (
             &mut ChaCha::<ROUNDS, NONCE_LEN>::new(array(key)?, &copy_nonce(nonce, NONCE_LEN)?),
-            Text::new(input, output)?,
+            text(input, output)?,
         )
     };
     stream.seek(position).map_err(from_error)?;
-    match text {
-        Text::InPlace(buffer) => stream.apply_keystream(buffer),
-        Text::Apart(input, output) => stream.apply_keystream_into(input, output),
-    }
-    .map_err(from_error)
+    stream.apply_keystream_text(text).map_err(from_error)
 }

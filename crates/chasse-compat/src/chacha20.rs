@@ -25,6 +25,7 @@ mod rng;
 
 use core::fmt;
 
+use chasse::Secret;
 use chasse::hazmat;
 use cipher::array::Array;
 use cipher::consts::{U4, U8, U12, U16, U24, U32};
@@ -34,8 +35,7 @@ use cipher::{
 };
 use zeroize::ZeroizeOnDrop;
 
-use crate::in_out::Text;
-use crate::secret::Secret;
+use crate::in_out::text;
 
 pub use cipher::{self, KeyIvInit};
 pub use rand_core;
@@ -104,11 +104,9 @@ impl<const ROUNDS: usize, const NONCE_LEN: usize> StreamCipher for ChaCha<ROUNDS
 
     #[inline]
     fn unchecked_apply_keystream_inout(&mut self, buffer: InOutBuf<'_, '_, u8>) {
-        match buffer.into() {
-            Text::InPlace(buffer) => self.0.apply_keystream(buffer),
-            Text::Apart(input, output) => self.0.apply_keystream_into(input, output),
-        }
-        .expect(PAST_THE_END);
+        self.0
+            .apply_keystream_text(text(buffer))
+            .expect(PAST_THE_END);
     }
 
     #[inline]

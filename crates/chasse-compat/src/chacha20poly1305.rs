@@ -18,8 +18,6 @@
 //!   than left alone. In place, the ciphertext is still there.
 //! - [`ChaChaPoly1305`] takes only the streams of [`chacha20`](crate::chacha20).
 
-mod two_pass;
-
 use core::fmt;
 use core::marker::PhantomData;
 
@@ -27,12 +25,13 @@ use aead::TagPosition;
 use aead::array::{Array, ArraySize};
 use aead::consts::{U12, U16, U24, U32};
 use aead::inout::InOutBuf;
+use chasse::Secret;
 use cipher::KeyIvInit;
 use zeroize::ZeroizeOnDrop;
 
 use crate::chacha20::{ChaCha, ChaCha8, ChaCha12, ChaCha20, XChaCha8, XChaCha12, XChaCha20};
-use crate::in_out::Text;
-use crate::secret::Secret;
+use crate::construction::{self, Buffer};
+use crate::in_out::text;
 
 pub use crate::chacha20::{Key, Nonce, XNonce};
 pub use crate::poly1305::Tag;
@@ -54,7 +53,7 @@ pub type XChaCha8Poly1305 = ChaChaPoly1305<XChaCha8, U24>;
 /// RFC 8439's construction over the stream `C`, whose nonce has `N` bytes.
 ///
 /// [`ChaCha20Poly1305`] and [`XChaCha20Poly1305`] encrypt and authenticate in
-/// one pass; the others take two.
+/// one pass; the others take two. None writes plaintext before its tag has verified.
 pub struct ChaChaPoly1305<C, N: ArraySize = U12> {
     key: Secret<{ chasse::KEY_LEN }>,
     parameters: PhantomData<(C, N)>,
@@ -80,11 +79,17 @@ impl<C, N: ArraySize> AeadCore for ChaChaPoly1305<C, N> {
     const TAG_POSITION: TagPosition = TagPosition::Postfix;
 }
 
-impl<const ROUNDS: usize, const NONCE_LEN: usize, N: ArraySize>
-    ChaChaPoly1305<ChaCha<ROUNDS, NONCE_LEN>, N>
-{
-    /// `chasse`'s AEAD for 8-byte nonces is the 2013 construction, not this one.
-    const ONE_PASS: bool = ROUNDS == 20 && NONCE_LEN != 8;
+/// The stream, unless `chasse` has an AEAD for it. Its AEAD for 8-byte nonces is the 2013
+/// construction, not this one.
+#[inline]
+fn other_stream<const ROUNDS: usize, const NONCE_LEN: usize>(
+    key: &[u8; chasse::KEY_LEN],
+    nonce: &[u8; NONCE_LEN],
+) -> Option<impl FnMut(Buffer<'_>) -> Result<(), Error>> {
+    (ROUNDS != 20 || NONCE_LEN == 8).then(|| {
+        let mut stream = chasse::hazmat::ChaCha::<ROUNDS, NONCE_LEN>::new(key, nonce);
+        move |buffer: Buffer<'_>| stream.apply_keystream_text(text(buffer)).map_err(|_| Error)
+    })
 }
 
 impl<const ROUNDS: usize, const NONCE_LEN: usize, N> AeadInOut
@@ -100,15 +105,8 @@ where
         aad: &[u8],
         buffer: InOutBuf<'_, '_, u8>,
     ) -> Result<Tag, Error> {
-        let (key, nonce) = (&self.key.0, &nonce.0);
-        let tag = match buffer.into() {
-            text if !Self::ONE_PASS => two_pass::seal::<ROUNDS, NONCE_LEN>(key, nonce, aad, text),
-            Text::InPlace(buffer) => chasse::Aead::new(key).seal_in_place(nonce, aad, buffer),
-            Text::Apart(input, output) => {
-                chasse::Aead::new(key).seal_into(nonce, aad, input, output)
-            }
-        };
-        tag.map(Tag::from).map_err(|_| Error)
+        let stream = other_stream::<ROUNDS, NONCE_LEN>(&self.key, &nonce.0);
+        construction::seal(&self.key, nonce, stream, aad, buffer).map(Tag::from)
     }
 
     #[inline]
@@ -116,20 +114,16 @@ where
         &self,
         nonce: &Array<u8, N>,
         aad: &[u8],
-        buffer: InOutBuf<'_, '_, u8>,
+        mut buffer: InOutBuf<'_, '_, u8>,
         tag: &Tag,
     ) -> Result<(), Error> {
-        let (key, nonce, tag) = (&self.key.0, &nonce.0, &tag.0);
-        let verdict = match buffer.into() {
-            text if !Self::ONE_PASS => {
-                two_pass::open::<ROUNDS, NONCE_LEN>(key, nonce, aad, text, tag)
-            }
-            Text::InPlace(buffer) => chasse::Aead::new(key).open_in_place(nonce, aad, buffer, tag),
-            Text::Apart(input, output) => {
-                chasse::Aead::new(key).open_into(nonce, aad, input, output, tag)
-            }
-        };
-        verdict.map_err(|_| Error)
+        let stream = other_stream::<ROUNDS, NONCE_LEN>(&self.key, &nonce.0);
+        let verdict = construction::open(&self.key, nonce, stream, aad, buffer.reborrow(), &tag.0);
+        let mut text = text(buffer);
+        if verdict.is_err() && !text.is_in_place() {
+            text.output_mut().fill(0);
+        }
+        verdict
     }
 }
 

@@ -3,11 +3,12 @@
 
 pub mod chacha20;
 pub mod chacha20poly1305;
+#[doc(hidden)]
+pub mod construction;
 pub mod poly1305;
 pub mod rand_chacha;
 
 mod in_out;
-mod secret;
 
 /// The STREAM construction, which seals a long message in segments with any
 /// AEAD of [`chacha20poly1305`].

@@ -23,12 +23,11 @@ mod saved;
 use core::convert::Infallible;
 use core::fmt;
 
+use chasse::Secret;
 use chasse::hazmat::ChaCha;
 use rand_core::{SeedableRng, TryCryptoRng, TryRng};
 use subtle::ConstantTimeEq;
 use zeroize::ZeroizeOnDrop;
-
-use crate::secret::Secret;
 
 pub use rand_core;
 
