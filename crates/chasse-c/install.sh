@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds libchasse, and installs both libraries, chasse.h and chasse.pc.
+# Builds libchasse, and installs both libraries, chasse.h, chasse.pc and a CMake package.
 set -euo pipefail
 
 usage() {
@@ -37,7 +37,7 @@ libdir=${libdir:-$prefix/lib}
 command -v cargo >/dev/null || fail "cargo is not on the PATH; instead of using sudo, run this with DESTDIR set and copy that folder as root"
 
 lib=${DESTDIR:-}$libdir include=${DESTDIR:-}$prefix/include
-if ! mkdir -p "$lib/pkgconfig" "$include" || [[ ! -w $lib || ! -w $include ]]; then
+if ! mkdir -p "$lib/pkgconfig" "$lib/cmake/chasse" "$include" || [[ ! -w $lib || ! -w $include ]]; then
   fail "can't write to $lib and $include; choose another place with --prefix"
 fi
 
@@ -49,11 +49,33 @@ trap 'rm -rf "$scratch"' EXIT
 # Cargo repeats rustc's note even when there is nothing to rebuild.
 cargo rustc "${manifest[@]}" --color never --lib --release \
   -- --print native-static-libs 2>&1 | tee "$scratch/log" >&2
-system_libs=$(sed -n 's/^note: native-static-libs: //p' "$scratch/log")
+# libgcc_s has no static form, and the C compiler adds the right unwinder by itself.
+system_libs=$(sed -n 's/-lgcc_s //g; s/^note: native-static-libs: //p' "$scratch/log")
 target=$(cargo metadata "${manifest[@]}" --no-deps --format-version 1 |
   sed 's/.*"target_directory":"\([^"]*\)".*/\1/')
 built=$target/${CARGO_BUILD_TARGET:-}/release
 version=$(cargo pkgid "${manifest[@]}" | sed 's/.*[#@]//')
+
+# Cargo's archive exports Rust's runtime, which collides with that of any other Rust version in the
+# same program. Linked into one object, all but our own functions can be made local.
+# Stripping drops the imports of discarded code, which would otherwise have to resolve.
+mapfile -t roots < <(grep -oP '\bchasse_\w+(?=\()' "$crate/include/chasse.h")
+if ! { "${LD:-ld}" -r --gc-sections --force-group-allocation "${roots[@]/#/--undefined=}" \
+  "$built/libchasse.a" -o "$scratch/chasse.o" &&
+  "${OBJCOPY:-objcopy}" --strip-unneeded --remove-section=.llvmbc --remove-section=.llvmcmd \
+    "${roots[@]/#/--keep-global-symbol=}" "$scratch/chasse.o" &&
+  "${AR:-ar}" rcsD "$scratch/libchasse.a" "$scratch/chasse.o"; }; then
+  echo "$0: libchasse.a will export Rust's runtime; to hide it, set LD, OBJCOPY and AR to the target's GNU binutils" >&2
+  cp "$built/libchasse.a" "$scratch"
+fi
+
+for file in chasse-config.cmake chasse-config-version.cmake; do
+  text=$(<"$crate/cmake/$file.in")
+  text=${text//@VERSION@/$version}
+  text=${text//@MAJOR@/${version%%.*}}
+  text=${text//@SYSTEM_LIBS@/${system_libs// /;}}
+  echo "${text//@INCLUDE@/"$(realpath -m --relative-to="$lib" "$include")"}" >"$scratch/$file"
+done
 
 cat >"$scratch/chasse.pc" <<TEXT
 prefix=${prefix// /\\ }
@@ -71,10 +93,12 @@ TEXT
 install -m 755 "$built/libchasse.so" "$lib/libchasse.so.$version"
 ln -sf "libchasse.so.$version" "$lib/libchasse.so.${version%%.*}"
 ln -sf "libchasse.so.${version%%.*}" "$lib/libchasse.so"
-install -m 644 "$built/libchasse.a" "$lib"
+install -m 644 "$scratch/libchasse.a" "$lib"
+install -m 644 "$scratch"/*.cmake "$lib/cmake/chasse"
 install -m 644 "$scratch/chasse.pc" "$lib/pkgconfig"
 install -m 644 "$crate/include/chasse.h" "$include"
 
 echo "Installed chasse $version in ${DESTDIR:-}$prefix."
 echo "If pkg-config can't find it, set PKG_CONFIG_PATH=$libdir/pkgconfig"
+echo "If CMake can't, set chasse_DIR=$libdir/cmake/chasse"
 echo "If programs can't load it, run ldconfig or set LD_LIBRARY_PATH=$libdir"
