@@ -1,7 +1,7 @@
 //! What ESP and WireGuard share: `header(16) ‖ text ‖ tag`, sealed and opened
 //! singly or in batches, and the order in which a received packet is judged.
 
-use core::array;
+use core::{array, mem};
 
 use chasse::batch::{self, Packet};
 use chasse::{ChaCha20Poly1305, TAG_LEN};
@@ -13,7 +13,7 @@ pub(crate) const HEADER_LEN: usize = 16;
 pub(crate) const MAX_PACKET_LEN: usize = 65_535;
 
 /// Packets for each call of the core, which bounds the stack that a batch needs.
-const GROUP_LEN: usize = 32;
+const GROUP_LEN: usize = u32::BITS as usize;
 
 pub(crate) type Header = [u8; HEADER_LEN];
 
@@ -22,7 +22,7 @@ pub(crate) struct Envelope<'s> {
     pub(crate) cipher: &'s ChaCha20Poly1305,
     pub(crate) nonce: [u8; 12],
     pub(crate) aad: [u8; 12],
-    pub(crate) aad_len: u8,
+    pub(crate) aad_len: usize,
 }
 
 /// A whole packet, long enough for its header and tag, ready for the cipher.
@@ -34,12 +34,12 @@ pub(crate) struct Framed<'s, 'b> {
 impl Envelope<'_> {
     #[inline]
     fn aad(&self) -> &[u8] {
-        &self.aad[..usize::from(self.aad_len)]
+        &self.aad[..self.aad_len]
     }
 }
 
 impl<'b> Framed<'_, 'b> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn seal(self) -> Result<&'b mut [u8], Error> {
         let Self { envelope, packet } = self;
         let (text, tag) = text_and_tag(packet)?;
@@ -50,7 +50,7 @@ impl<'b> Framed<'_, 'b> {
         Ok(packet)
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self) -> Result<(), Error> {
         let Self { envelope, packet } = self;
         let (text, tag) = text_and_tag(packet)?;
@@ -58,17 +58,6 @@ impl<'b> Framed<'_, 'b> {
             .cipher
             .open_in_place(&envelope.nonce, envelope.aad(), text, tag);
         opened.map_err(|_| Error::Authentication)
-    }
-
-    #[inline]
-    fn lend_to_batch(&mut self) -> Packet<'_, '_> {
-        let Self { envelope, packet } = self;
-        Packet::new(
-            envelope.cipher,
-            &envelope.nonce,
-            envelope.aad(),
-            &mut packet[HEADER_LEN..],
-        )
     }
 }
 
@@ -96,17 +85,13 @@ pub(crate) fn seal_batch<'s, 'b>(
     framed: impl Iterator<Item = Result<Framed<'s, 'b>, Error>>,
     mut deliver: impl FnMut(usize, Result<&'b mut [u8], Error>),
 ) {
-    for_each_group(framed, |first, group| {
-        let mut packets: [Packet; GROUP_LEN] = array::from_fn(|_| Packet::default());
-        let count = fill(&mut packets, group.iter_mut().flatten().flatten());
-        let sealed = batch::seal(&mut packets[..count]).map_err(|_| Error::TooLong);
-        for (index, framed) in (first..).zip(group.iter_mut().map_while(Option::take)) {
-            deliver(
-                index,
-                framed.and_then(|framed| sealed.map(|()| framed.packet)),
-            );
-        }
-    });
+    in_groups(
+        framed.map(|framed| Ok(((), framed?))),
+        // Framing has ruled out all that the core refuses.
+        |packets| batch::seal(packets).map_or(0, |()| u32::MAX),
+        Error::TooLong,
+        |index, sealed| deliver(index, sealed.map(|((), packet)| packet)),
+    );
 }
 
 /// The receiving half of a format.
@@ -136,16 +121,18 @@ pub(crate) fn header_of<R: Inbound>(packet: &[u8]) -> Result<&Header, Error> {
     }
 }
 
-/// A received packet that has passed every check that needs no key.
-struct Admitted<'s, 'b, R> {
+/// A received packet's session and counter, once it has passed every check that needs no key.
+struct Admitted<'s, R> {
     receiver: &'s R,
     counter: u64,
-    framed: Framed<'s, 'b>,
 }
 
-impl<'s, 'b, R: Inbound> Admitted<'s, 'b, R> {
-    #[inline]
-    fn new(packet: &'b mut [u8], find: impl FnOnce(u32) -> Option<&'s R>) -> Result<Self, Error> {
+impl<'s, R: Inbound> Admitted<'s, R> {
+    #[inline(always)]
+    fn new<'b>(
+        packet: &'b mut [u8],
+        find: impl FnOnce(u32) -> Option<&'s R>,
+    ) -> Result<(Self, Framed<'s, 'b>), Error> {
         let header = header_of::<R>(packet)?;
         let id = R::addressee(header)?;
         let receiver = find(id)
@@ -154,28 +141,28 @@ impl<'s, 'b, R: Inbound> Admitted<'s, 'b, R> {
         let counter = receiver.counter(header)?;
         receiver.window().check(counter)?;
         let envelope = receiver.envelope(header, counter);
-        Ok(Self {
-            receiver,
-            counter,
-            framed: Framed { envelope, packet },
-        })
+        Ok((Self { receiver, counter }, Framed { envelope, packet }))
     }
 
     /// Moves the window, once the packet is authenticated and decrypted. The window
     /// judges it afresh, as an earlier packet of its batch may have had its counter.
-    #[inline]
-    fn accept(self) -> Result<R::Opened<'b>, Error> {
-        let Self {
-            receiver,
-            counter,
-            framed,
-        } = self;
-        let (text, _) = text_and_tag(framed.packet)?;
+    #[inline(always)]
+    fn accept(self, packet: &mut [u8]) -> Result<R::Opened<'_>, Error> {
+        let Self { receiver, counter } = self;
+        let (text, _) = text_and_tag(packet)?;
         match R::payload_len(text).and_then(|len| receiver.window().accept(counter).map(|()| len)) {
-            Ok(len) => Ok(receiver.opened(counter, text_and_tag(framed.packet)?.0, len)),
-            // Sealing the same text again gives back the bytes that arrived.
-            Err(error) => framed.seal().and(Err(error)),
+            Ok(len) => Ok(receiver.opened(counter, text_and_tag(packet)?.0, len)),
+            Err(error) => self.restore(packet).and(Err(error)),
         }
+    }
+
+    /// Sealing the same text again gives back the bytes that arrived.
+    #[cold]
+    fn restore(self, packet: &mut [u8]) -> Result<(), Error> {
+        let envelope = self
+            .receiver
+            .envelope(header_of::<R>(packet)?, self.counter);
+        Framed { envelope, packet }.seal().map(drop)
     }
 }
 
@@ -184,9 +171,9 @@ pub(crate) fn open<'b, R: Inbound>(
     receiver: &R,
     packet: &'b mut [u8],
 ) -> Result<R::Opened<'b>, Error> {
-    let mut admitted = Admitted::new(packet, |_| Some(receiver))?;
-    admitted.framed.open()?;
-    admitted.accept()
+    let (admitted, mut framed) = Admitted::new(packet, |_| Some(receiver))?;
+    framed.open()?;
+    admitted.accept(framed.packet)
 }
 
 pub(crate) fn open_batch<'s, 'b, R: Inbound + 's>(
@@ -194,63 +181,74 @@ pub(crate) fn open_batch<'s, 'b, R: Inbound + 's>(
     mut find: impl FnMut(u32) -> Option<&'s R>,
     mut deliver: impl FnMut(usize, Result<R::Opened<'b>, Error>),
 ) {
-    for_each_group(
+    let open = |packets: &mut [Packet]| match batch::open(packets).rejected {
+        0 => u32::MAX,
+        _ => (packets.iter().rev()).fold(0, |bits, p| bits << 1 | u32::from(p.verdict().is_ok())),
+    };
+    in_groups(
         packets.map(|packet| Admitted::new(packet, &mut find)),
-        |first, group| {
-            let mut packets: [Packet; GROUP_LEN] = array::from_fn(|_| Packet::default());
-            let admitted = group.iter_mut().flatten().flatten();
-            let count = fill(&mut packets, admitted.map(|admitted| &mut admitted.framed));
-            let _tally = batch::open(&mut packets[..count]);
-
-            // Copied out, because the packets borrow the buffers that are delivered.
-            let authentic: [bool; GROUP_LEN] =
-                array::from_fn(|i| i < count && packets[i].verdict().is_ok());
-            let mut authentic = authentic.iter();
-            for (index, admitted) in (first..).zip(group.iter_mut().map_while(Option::take)) {
-                let result = admitted.and_then(|admitted| match authentic.next() {
-                    Some(true) => admitted.accept(),
-                    _ => Err(Error::Authentication),
-                });
-                deliver(index, result);
-            }
+        open,
+        Error::Authentication,
+        |index, opened| {
+            deliver(
+                index,
+                opened.and_then(|(admitted, packet)| admitted.accept(packet)),
+            )
         },
     );
 }
 
-/// Calls `process` with each run of up to `GROUP_LEN` items and the index of its first.
-#[inline]
-fn for_each_group<T>(
-    mut items: impl Iterator<Item = T>,
-    mut process: impl FnMut(usize, &mut [Option<T>]),
+/// What is kept of one packet while the core works on its group.
+struct Slot<'b, T> {
+    note: Result<T, Error>,
+    packet: &'b mut [u8],
+    aad: [u8; 12],
+}
+
+/// Runs `cipher` on `GROUP_LEN` packets at a time, and then gives each to `finish` with its note.
+///
+/// `cipher` returns a bit for each packet, and one whose bit is clear fails with `refusal`. An item
+/// that is an error already keeps its place as an empty slot, which the core skips.
+#[inline(always)]
+fn in_groups<'s, 'b, T>(
+    mut items: impl Iterator<Item = Result<(T, Framed<'s, 'b>), Error>>,
+    cipher: impl Fn(&mut [Packet]) -> u32,
+    refusal: Error,
+    mut finish: impl FnMut(usize, Result<(T, &'b mut [u8]), Error>),
 ) {
-    let mut group = [const { None }; GROUP_LEN];
+    let mut slots: [Slot<T>; GROUP_LEN] = array::from_fn(|_| Slot {
+        note: Err(refusal),
+        packet: &mut [],
+        aad: [0; 12],
+    });
     for first in (0..).step_by(GROUP_LEN) {
+        let mut packets: [Packet; GROUP_LEN] = array::from_fn(|_| Packet::default());
         let mut count = 0;
-        for (slot, item) in group.iter_mut().zip(&mut items) {
-            *slot = Some(item);
+        for (slot, lent) in slots.iter_mut().zip(&mut packets) {
+            match items.next() {
+                None => break,
+                Some(Err(error)) => slot.note = Err(error),
+                Some(Ok((note, Framed { envelope, packet }))) => {
+                    (slot.note, slot.packet, slot.aad) = (Ok(note), packet, envelope.aad);
+                    let aad = &slot.aad[..envelope.aad_len];
+                    let body = &mut slot.packet[HEADER_LEN..];
+                    *lent = Packet::new(envelope.cipher, &envelope.nonce, aad, body);
+                }
+            }
             count += 1;
         }
-        if count > 0 {
-            process(first, &mut group[..count]);
+        let passed = cipher(&mut packets[..count]);
+        for (place, slot) in slots[..count].iter_mut().enumerate() {
+            let result = match mem::replace(&mut slot.note, Err(refusal)) {
+                Ok(_) if passed >> place & 1 == 0 => Err(refusal),
+                note => note.map(|note| (note, mem::take(&mut slot.packet))),
+            };
+            finish(first + place, result);
         }
         if count < GROUP_LEN {
             return;
         }
     }
-}
-
-/// Fills the core's slots and says how many are in use.
-#[inline]
-fn fill<'p, 's: 'p, 'b: 'p>(
-    slots: &mut [Packet<'p, 'p>],
-    framed: impl Iterator<Item = &'p mut Framed<'s, 'b>>,
-) -> usize {
-    let mut count = 0;
-    for (slot, framed) in slots.iter_mut().zip(framed) {
-        *slot = framed.lend_to_batch();
-        count += 1;
-    }
-    count
 }
 
 /// The `N` header bytes from `offset`.

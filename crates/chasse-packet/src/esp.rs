@@ -123,6 +123,7 @@ impl Sender {
     ///
     /// [`Error::TooLong`], [`Error::BufferTooSmall`] or [`Error::Exhausted`], and
     /// [`Error::BadHeader`] under SPI 0, which RFC 4303 keeps off the wire.
+    #[inline]
     pub fn seal<'b>(
         &self,
         buffer: &'b mut [u8],
@@ -152,7 +153,7 @@ impl Sender {
         self.counters.remaining()
     }
 
-    #[inline]
+    #[inline(always)]
     fn frame<'b>(
         &self,
         buffer: &'b mut [u8],
@@ -226,6 +227,7 @@ impl Receiver {
     ///
     /// With extended numbers, a packet from behind the window looks like one from
     /// nearly 2^32 ahead, so its error is `Authentication`.
+    #[inline]
     pub fn open<'b>(&self, packet: &'b mut [u8]) -> Result<Opened<'b>, Error> {
         datagram::open(self, packet)
     }

@@ -60,6 +60,7 @@ impl Sender {
     /// # Errors
     ///
     /// [`Error::TooLong`], [`Error::BufferTooSmall`] or [`Error::Exhausted`].
+    #[inline]
     pub fn seal<'b>(
         &self,
         buffer: &'b mut [u8],
@@ -99,7 +100,7 @@ impl Sender {
         self.mtu = mtu;
     }
 
-    #[inline]
+    #[inline(always)]
     fn frame<'b>(&self, buffer: &'b mut [u8], payload_len: usize) -> Result<Framed<'_, 'b>, Error> {
         let mtu = usize::from(self.mtu).min(MAX_PACKET_LEN - HEADER_LEN - TAG_LEN);
         if payload_len > mtu {
@@ -159,6 +160,7 @@ impl Receiver {
     /// [`Error::TooShort`], [`Error::TooLong`], [`Error::BadHeader`],
     /// [`Error::UnknownSession`], [`Error::Replayed`], [`Error::TooOld`] or
     /// [`Error::Authentication`]. Drop the packet and carry on.
+    #[inline]
     pub fn open<'b>(&self, packet: &'b mut [u8]) -> Result<Opened<'b>, Error> {
         datagram::open(self, packet)
     }

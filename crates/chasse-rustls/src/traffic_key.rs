@@ -1,7 +1,5 @@
 //! One direction's key and IV, and the sealing and opening that every protocol version shares.
 
-use std::iter;
-
 use chasse::{Aead, KEY_LEN, TAG_LEN};
 use rustls::Error;
 use rustls::crypto::cipher::{AeadKey, OutboundChunks, PrefixedPayload};
@@ -33,12 +31,13 @@ impl<const NONCE_LEN: usize> TrafficKey<NONCE_LEN> {
 
     /// The IV XOR the big-endian sequence number. Multipath QUIC's needs 96 bits.
     fn nonce(&self, sequence: u128) -> [u8; NONCE_LEN] {
-        let sequence = sequence.to_be_bytes();
-        let sequence = &sequence[sequence.len() - NONCE_LEN..];
-        std::array::from_fn(|i| self.iv[i] ^ sequence[i])
+        let mut iv = [0; 16];
+        iv[16 - NONCE_LEN..].copy_from_slice(&self.iv);
+        let nonce = (u128::from_be_bytes(iv) ^ sequence).to_be_bytes();
+        std::array::from_fn(|i| nonce[16 - NONCE_LEN + i])
     }
 
-    /// Seals `content ‖ trailer` from where it lies into a new record body.
+    /// Seals `content ‖ trailer` into a new record body.
     pub(crate) fn seal_record(
         &self,
         sequence: u64,
@@ -46,24 +45,12 @@ impl<const NONCE_LEN: usize> TrafficKey<NONCE_LEN> {
         content: &OutboundChunks<'_>,
         trailer: &[u8],
     ) -> Result<PrefixedPayload, Error> {
-        let text_len = content.len() + trailer.len();
-        let mut body = PrefixedPayload::with_capacity(text_len + TAG_LEN);
-        // rustls offers no way to write into the body's spare capacity.
-        body.extend(iter::repeat_n(&0, text_len));
-
-        let nonce = self.nonce(sequence.into());
-        let mut seal = |pieces: &[&[u8]]| {
-            self.cipher
-                .seal_vectored_into(&nonce, aad, pieces, body.as_mut())
-        };
-        let tag = match *content {
-            OutboundChunks::Single(chunk) => seal(&[chunk, trailer]),
-            OutboundChunks::Multiple { chunks, start, end } => {
-                let pieces: Vec<_> = window(chunks, start, end).chain([trailer]).collect();
-                seal(&pieces)
-            }
-        };
-        body.extend_from_slice(&tag.map_err(|_| Error::EncryptError)?);
+        // A new body can't be left uninitialised, and copying costs no more than zeroing.
+        let mut body = PrefixedPayload::with_capacity(content.len() + trailer.len() + TAG_LEN);
+        body.extend_from_chunks(content);
+        body.extend_from_slice(trailer);
+        let tag = self.seal_in_place(sequence.into(), aad, body.as_mut())?;
+        body.extend_from_slice(&tag);
         Ok(body)
     }
 
@@ -91,18 +78,4 @@ impl<const NONCE_LEN: usize> TrafficKey<NONCE_LEN> {
             .map_err(|_| Error::DecryptError)?;
         Ok(text)
     }
-}
-
-/// The non-empty pieces that make up bytes `start..end` of the joined `chunks`.
-fn window<'a>(chunks: &[&'a [u8]], start: usize, end: usize) -> impl Iterator<Item = &'a [u8]> {
-    let mut offset = 0;
-    chunks
-        .iter()
-        .map_while(move |chunk| {
-            let to = end.checked_sub(offset)?.min(chunk.len());
-            let from = start.saturating_sub(offset).min(to);
-            offset += chunk.len();
-            Some(&chunk[from..to])
-        })
-        .filter(|piece| !piece.is_empty())
 }
