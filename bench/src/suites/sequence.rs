@@ -18,20 +18,20 @@ pub const SUITE: Suite = Suite {
 fn run(session: &mut Session) -> Result<()> {
     let sizes = [64, 128, 256, 400, 576, KIB, 1420, 4 * KIB, 16 * KIB];
     let loads = session.loads(sizes, &[Load::Imix, Load::Random]);
-    let (short, many) = (
-        session.sizes_within(..=16 * KIB, [64]),
-        Pattern::RandomKeys(16_384),
-    );
+    let short = session
+        .loads([64], &[])
+        .into_iter()
+        .min_by_key(|it| it.longest());
+    // Each size takes long with so many keys, so there is one: the shortest.
+    let (short, many) = (Vec::from_iter(short), Pattern::RandomKeys(16_384));
+    let ring = |algorithm| peer("ring", algorithm, Limit::None);
+    let aes = |algorithm| ring(algorithm).named(algorithm.name()).aside();
     for tier in session.tiers(&["avx2"]) {
         let entries = [
             tier.ours(ChaCha20Poly1305).named("chasse, plain calls"),
-            peer("ring", ChaCha20Poly1305, Limit::None),
-            peer("ring", Aes128Gcm, Limit::None)
-                .named("AES-128-GCM")
-                .aside(),
-            peer("ring", Aes256Gcm, Limit::None)
-                .named("AES-256-GCM")
-                .aside(),
+            ring(ChaCha20Poly1305),
+            aes(Aes128Gcm),
+            aes(Aes256Gcm),
         ];
         #[rustfmt::skip]
         let tables = [
