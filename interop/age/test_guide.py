@@ -1,4 +1,4 @@
-"""The recipes in docs/files.md, run as they are printed."""
+"""The recipes in docs/files.md and docs/age.md, run as they are printed."""
 
 import re
 import shutil
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from programs import CHASSE, InFolder
 
-GUIDE = (Path(__file__).resolve().parents[2] / "docs/files.md").read_text()
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+GUIDE = (DOCS / "files.md").read_text() + (DOCS / "age.md").read_text()
 
 
 def recipe(title: str) -> str:
@@ -51,8 +52,14 @@ class Guide(InFolder):
         self.assertIn(b"Documents", mail)
         self.assertEqual(sorted((self.folder / "backups").iterdir()), before)
 
+    def test_the_links_make_an_age(self) -> None:
+        self.output("bash", "-ec", recipe("Links"))
+        self.assertIn(
+            b"+chasse", self.output(self.folder / ".cargo/bin/age", "-version")
+        )
+
     def test_every_flag_is_described(self) -> None:
-        for command in ("encrypt", "decrypt", "verify", "keygen"):
+        for command in ("encrypt", "decrypt", "verify", "rekey", "keygen"):
             flags = re.findall(
                 r" (--?[a-zA-Z][-a-z]*)", self.output(CHASSE, command, "-h").decode()
             )

@@ -1,13 +1,13 @@
 """Round trips with Go's age and with rage, both ways, for each kind of key."""
 
+import base64
 import os
 import random
 import re
-import unittest
 from collections.abc import Sequence
 from pathlib import Path
 
-from programs import DECRYPT, ENCRYPT, KEYGEN, PASSPHRASE, InFolder
+from programs import DECRYPT, ENCRYPT, KEYGEN, LATEST, PASSPHRASE, InFolder
 
 BOTH_PEERS = ("age", "rage")
 TEXT = random.Random(1).randbytes(70_000)
@@ -98,6 +98,86 @@ class Peers(InFolder):
             self.round_trips(["-R", f"{name}.pub"], ["-i", name])
         self.round_trips(["-i", "ed25519"], ["-i", "ed25519"])
 
+    def test_private_keys_from_other_writers(self) -> None:
+        (self.folder / "phrase").write_text(PASSPHRASE)
+        rsa = "openssl rsa -in rsa -passout file:phrase -out key"
+        for script, is_locked in (
+            ("openssl genpkey -algorithm ed25519 -out key", False),
+            ("openssl genpkey -algorithm rsa -text -out rsa; cp rsa key", False),
+            ("openssl genrsa -primes 3 -traditional -out key", False),
+            ("cp rsa key; ssh-keygen -p -m PKCS8 -N '' -f key", False),
+            ('cp rsa key; ssh-keygen -p -m PEM -N "$0" -f key', True),
+            (f"{rsa} -traditional -aes256", True),
+            (f"{rsa} -traditional -des3", True),
+            ('cp rsa key; ssh-keygen -p -a 1 -Z aes256-cbc -N "$0" -f key', True),
+            (
+                'cp rsa key; ssh-keygen -p -a 1 -Z aes256-gcm@openssh.com -N "$0" -f key',
+                True,
+            ),
+        ):
+            with self.subTest(script):
+                self.output("bash", "-ec", script, PASSPHRASE)
+                key = ["-i", "key", *["--passphrase-file", "phrase"] * is_locked]
+                public = self.output(*KEYGEN["chasse"], "-y", *key[1:]).decode()
+                file = self.output(*ENCRYPT["age"], "-r", public.strip(), "text")
+                self.assertTrue(
+                    self.output(*DECRYPT["chasse"], *key, data=file) == TEXT
+                )
+                if not is_locked:
+                    self.round_trips(["-i", "key"], ["-i", "key"], peers=["age"])
+
+    def test_an_unusable_key_is_explained_and_passed_over(self) -> None:
+        file = self.output(*ENCRYPT["age"], "-r", self.new_key("good"), "text")
+        for script, cause in (
+            ("ssh-keygen -t ecdsa -N '' -f bad", b"type ecdsa-sha2-nistp256"),
+            ("openssl genrsa -out bad 1024", b"under 2048 bits"),
+            (
+                "openssl genpkey -algorithm ed25519 -aes256 -pass pass:x >bad",
+                b"PKCS #8's encryption",
+            ),
+            ("openssl genrsa | sed 5d >bad", b"a damaged private key"),
+            ("openssl genrsa | awk 'NR==2{for(i=0;i<600;i++)print}1' >bad", b"32 KiB"),
+        ):
+            self.output("bash", "-ec", f"rm -f bad; {script}")
+            for others, code in (([], 5), (["-i", "good"], 0)):
+                outcome = self.attempt(
+                    *DECRYPT["chasse"], "-i", "bad", *others, data=file
+                )
+                self.assertEqual(outcome.returncode, code)
+                self.assertIn(cause, outcome.stderr)
+
+    def test_the_largest_rsa_key_gets_the_stanza_that_age_gives_it(self) -> None:
+        fields = (b"ssh-rsa", b"\1\0\1", b"\0\xff" + TEXT[:2046] + b"\1")
+        wire = b"".join(len(field).to_bytes(4) + field for field in fields)
+        (self.folder / "list").write_bytes(b"ssh-rsa " + base64.b64encode(wire))
+        ours, theirs = (
+            self.output(*ENCRYPT[name], "-R", "list") for name in ("chasse", "age")
+        )
+        self.assertEqual((ours[:40], len(ours)), (theirs[:40], len(theirs)))
+
+    def test_how_a_plugin_is_found_and_how_it_fails(self) -> None:
+        program = self.folder / "program"
+        (self.folder / "age-plugin-x").symlink_to(program)
+        for text, path, cause in (
+            ("#!/bin/sh\necho ran >&2", ".::sub/..:", b"was not found"),
+            (
+                '#!/bin/sh\necho "I am ${0##*/}" >&2; exit 7',
+                self.folder,
+                b"said: I am age-plugin-x",
+            ),
+            ("#!/nowhere", self.folder, b"cannot start"),
+            ("#!/bin/sh\necho hello", self.folder, b"doesn't speak"),
+        ):
+            program.write_text(text)
+            program.chmod(0o755)
+            file = self.output(*ENCRYPT["age"], "-r", PLUGIN_RECIPIENT)
+            for command in (ENCRYPT, DECRYPT):
+                outcome = self.attempt(
+                    "env", f"PATH={path}", *command["chasse"], "-j", "x", data=file
+                )
+                self.assertEqual(outcome.returncode, 5)
+                self.assertRegex(outcome.stderr, b"age-plugin-x.*" + cause)
+
     def test_ssh_keys_saved_on_windows(self) -> None:
         self.new_ssh_key("key", "-t", "ed25519")
         for name in ("key", "key.pub"):
@@ -165,7 +245,7 @@ class Peers(InFolder):
         outcome = self.attempt(*ENCRYPT["chasse"], "-j", "clear", "text")
         self.assertEqual(outcome.stderr, b"chasse: plugin: touch\\u{1b}[2J\n")
 
-    @unittest.skipUnless("AGE_SOURCE" in os.environ, "needs `interop/age/run --latest`")
+    @LATEST
     def test_tagged_recipients_of_hardware_keys(self) -> None:
         plugin = Path(
             os.environ["AGE_SOURCE"],
@@ -174,18 +254,24 @@ class Peers(InFolder):
         recipients = re.findall(r'"(age1tag\w+)"', plugin.read_text())
         self.assertEqual(len(recipients), 2)
         for recipient in recipients:
-            file = self.output(*ENCRYPT["age"], "-r", recipient, data=TEXT)
-            opened = self.output(*DECRYPT["chasse"], "-j", "tagtest", data=file)
-            self.assertTrue(opened == TEXT)
-            # This plugin predates the stanzas that we write, so the user must be warned.
-            ours = self.attempt(*ENCRYPT["chasse"], "-r", recipient, data=TEXT)
-            self.assertIn(b"p256tagv2 ", ours.stdout)
-            self.assertIn(b"version 2 tag stanzas", ours.stderr)
+            self.round_trips(["-r", recipient], ["-j", "tagtest"], peers=["age"])
 
-    @unittest.skipUnless("AGE_SOURCE" in os.environ, "needs `interop/age/run --latest`")
+    @LATEST
     def test_age_s_own_passphrase_plugin(self) -> None:
         self.environment |= {
             "AGE_PASSPHRASE": PASSPHRASE,
             "AGE_PASSPHRASE_WORK_FACTOR": "10",
         }
         self.round_trips(["-j", "batchpass"], ["-j", "batchpass"], peers=["age"])
+        (self.folder / "key").write_text("AGE-PLUGIN-BATCHPASS-1JCS0Q2\n")
+        self.round_trips(["-i", "key"], ["-i", "key"], peers=["age"])
+
+    def test_a_warning_comes_where_age_stops_reading(self) -> None:
+        recipient = self.new_key("key")
+        for count in (1024, 1025):
+            (self.folder / "list").write_text(f"{recipient}\n" * count)
+            ours = self.attempt(*ENCRYPT["chasse"], "-R", "list")
+            self.assertEqual(b"warning: age won't" in ours.stderr, count > 1024)
+            if "AGE_SOURCE" in os.environ:
+                theirs = self.attempt(*DECRYPT["age"], "-i", "key", data=ours.stdout)
+                self.assertEqual(theirs.returncode, int(count > 1024))

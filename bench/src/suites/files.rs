@@ -48,12 +48,21 @@ const CASES: &[(&str, &str, usize, [&str; 2])] = &[
         ["chasse encrypt -R to -o /dev/null text", "age -R to -o /dev/null text"]),
     ("decrypt-tiny", "decrypt a tiny file", 100,
         ["chasse decrypt -i key -o /dev/null sealed", "age -d -i key -o /dev/null sealed"]),
+    // These two find 200 files in the folder `many`, and their ciphertexts in `many-sealed`.
+    ("encrypt-each", "encrypt many small files", 2000,
+        ["cp -rl many out; chasse encrypt --each -R to out",
+         "cp -rl many out; for f in out/*; do age -R to -o $f.age $f; done"]),
+    ("decrypt-each", "decrypt many small files", 2000,
+        ["cp -rl many-sealed out; chasse decrypt --each -i key out",
+         "cp -rl many-sealed out; for f in out/*; do age -d -i key -o ${f%.age} $f; done"]),
 ];
 
 /// Makes the files, and checks each program against the other.
 const SET_UP: &str = "chasse keygen -o key; chasse keygen -y key >to; head -c $0 /dev/urandom >text
     chasse encrypt -R to -o sealed text; age -d -i key sealed | cmp text
-    age -a -R to -o armored text; chasse decrypt -i key armored | cmp text";
+    age -a -R to -o armored text; chasse decrypt -i key armored | cmp text
+    mkdir many many-sealed
+    for n in $(seq $(($0 == 2000 ? 200 : 0))); do cp text many/$n; cp sealed many-sealed/$n.age; done";
 
 fn run(session: &mut Session) -> Result<()> {
     session.turns = Turns::Runs;

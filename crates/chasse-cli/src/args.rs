@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::thread;
 
+use chasse_age::MAX_THREADS;
 use clap::builder::RangedU64ValueParser;
-use clap::{Args, Parser, Subcommand};
-
-use crate::format::pipeline::MAX_THREADS;
+use clap::{ArgGroup, Args, Parser, Subcommand};
 
 const OVERVIEW: &str = "\
 Examples:
@@ -15,6 +13,7 @@ Examples:
   chasse decrypt notes.txt.age -o notes.txt
   tar c photos | chasse encrypt -r age1... -o photos.tar.age
   chasse verify -i key.txt photos.tar.age
+  chasse -d -i key.txt photos.tar.age           With no subcommand: age's command line
 
 Exit codes:
   0    Success
@@ -31,6 +30,7 @@ Examples:
   chasse encrypt notes.txt -o notes.txt.age     To your own key, made on first use
   chasse encrypt -r age1... -R team.txt report.pdf -o report.pdf.age
   chasse encrypt -R ~/.ssh/id_ed25519.pub -a token.txt
+  chasse encrypt --each -R team.txt notes/      NAME.age beside each file
   tar c photos | chasse encrypt -p -o photos.tar.age";
 
 const DECRYPT_EXAMPLES: &str = "\
@@ -42,6 +42,10 @@ Examples:
 const VERIFY_EXAMPLES: &str = "\
 Examples:
   chasse verify -i key.txt photos.tar.age && echo intact";
+
+const REKEY_EXAMPLES: &str = "\
+Examples:
+  chasse rekey -i old.txt -R team.txt secrets/";
 
 const KEYGEN_EXAMPLES: &str = "\
 Examples:
@@ -76,7 +80,12 @@ pub enum Command {
     Decrypt(Decrypt),
     /// Authenticate a whole file, and write nothing
     #[command(after_help = VERIFY_EXAMPLES)]
-    Verify(Common),
+    Verify(Verify),
+    /// Encrypt files again, in place, to other recipients and under a new file key
+    #[command(after_help = REKEY_EXAMPLES)]
+    Rekey(Rekey),
+    /// Show a file's kinds of recipient and its sizes, without a key
+    Inspect(Inspect),
     /// Make a key, or print a key's recipient
     #[command(after_help = KEYGEN_EXAMPLES)]
     Keygen(Keygen),
@@ -93,20 +102,28 @@ pub enum Command {
     Man,
 }
 
-#[derive(Args)]
-pub struct Encrypt {
+#[derive(Args, Default)]
+pub struct Recipients {
     /// Encrypt to this public key (age1... or ssh-...); may be repeated
     #[arg(short = 'r', long = "recipient", value_name = "RECIPIENT")]
     pub recipients: Vec<String>,
     /// Encrypt to the public keys in this file, one a line; may be repeated
     #[arg(short = 'R', long = "recipients-file", value_name = "FILE")]
     pub recipients_files: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Encrypt {
+    #[command(flatten)]
+    pub to: Recipients,
     /// Encrypt with a passphrase, asked for on the terminal
     #[arg(short, long, conflicts_with_all = ["recipients", "recipients_files", "identities", "plugins"])]
     pub passphrase: bool,
     /// Write text (PEM armor) instead of binary
     #[arg(short, long)]
     pub armor: bool,
+    #[command(flatten)]
+    pub source: Source,
     #[command(flatten)]
     pub target: Target,
     #[command(flatten)]
@@ -116,12 +133,55 @@ pub struct Encrypt {
 #[derive(Args)]
 pub struct Decrypt {
     /// Only these bytes: START..END (END excluded), START.., ..END or START+LENGTH; units K, M, G, T
-    #[arg(long, value_parser = crate::range::parse)]
+    #[arg(long, value_parser = crate::range::parse, conflicts_with = "each")]
     pub range: Option<Range<u64>>,
+    #[command(flatten)]
+    pub source: Source,
     #[command(flatten)]
     pub target: Target,
     #[command(flatten)]
     pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// The file to read; - is standard input
+    #[arg(default_value = "-")]
+    pub input: PathBuf,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("to").args(["recipients", "recipients_files"]).multiple(true).required(true)))]
+pub struct Rekey {
+    /// Files, and folders to search for NAME.age
+    #[arg(required = true, value_name = "FILE")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub to: Recipients,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    /// The file to read; - is standard input
+    #[arg(default_value = "-")]
+    pub input: PathBuf,
+    /// Print age-inspect's JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Source {
+    /// The file to read [default: -, standard input]; --each takes many, and folders
+    #[arg(value_name = "INPUT")]
+    pub paths: Vec<PathBuf>,
+    /// Turn each NAME into NAME.age beside it, or back, and skip those that are done
+    #[arg(long, requires = "paths", conflicts_with = "output")]
+    pub each: bool,
 }
 
 #[derive(Args)]
@@ -134,11 +194,8 @@ pub struct Target {
     pub force: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Common {
-    /// The file to read; - is standard input
-    #[arg(default_value = "-")]
-    pub input: PathBuf,
     /// Use the secret keys in this file (age or SSH); may be repeated
     #[arg(short = 'i', long = "identity", value_name = "FILE")]
     pub identities: Vec<PathBuf>,
@@ -150,16 +207,21 @@ pub struct Common {
     pub passphrase_file: Option<PathBuf>,
     /// Work on this many threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_THREADS as u64))]
-    threads: Option<usize>,
+    pub threads: Option<usize>,
     /// Show no progress bar, and only warnings and errors
     #[arg(short, long)]
     pub quiet: bool,
+    /// Whether these came from age's command line.
+    #[arg(skip)]
+    pub as_age: bool,
+    /// The place of each of `plugins` among all of the keys, if they are not the last.
+    #[arg(skip)]
+    pub plugin_places: Vec<usize>,
 }
 
 impl Common {
     pub fn threads(&self) -> usize {
-        let cores = || thread::available_parallelism().map_or(1, usize::from);
-        self.threads.unwrap_or_else(cores).min(MAX_THREADS)
+        self.threads.unwrap_or_else(chasse_age::cores)
     }
 
     pub fn names_identities(&self) -> bool {
@@ -171,7 +233,7 @@ impl Common {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Keygen {
     /// With -y, the identity file to read [default: standard input]
     #[arg(requires = "to_recipients", conflicts_with_all = ["default", "pq"])]
@@ -199,6 +261,9 @@ pub struct Keygen {
         conflicts_with = "pq"
     )]
     pub passphrase_file: Option<PathBuf>,
+    /// Whether these came from age-keygen's command line.
+    #[arg(skip)]
+    pub as_age: bool,
 }
 
 #[cfg(test)]

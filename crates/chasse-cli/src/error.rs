@@ -4,6 +4,8 @@ use std::fmt::{self, Display};
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
+use chasse_age::{Fault, KeyProblem};
+
 use crate::terminal;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -26,7 +28,7 @@ impl From<Status> for ExitCode {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Error {
     status: Status,
     cause: String,
@@ -49,7 +51,9 @@ impl Error {
                 "check the name, and that its folder exists"
             }
             ErrorKind::PermissionDenied => "check the permissions of the file and of its folder",
-            ErrorKind::IsADirectory => "name a file; to encrypt a folder, pipe `tar c` into chasse",
+            ErrorKind::IsADirectory => {
+                "name a file; for a folder, add --each, or pipe `tar c` into chasse"
+            }
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
                 "free some space, or write to another disk"
             }
@@ -62,6 +66,61 @@ impl Error {
             _ => Status::File,
         };
         Self::new(status, format!("cannot {action} {name}: {error}"), hint)
+    }
+
+    /// The library's `error`, which came while working on the file called `name`.
+    pub fn about(name: &str, error: chasse_age::Error) -> Self {
+        use chasse_age::Error as E;
+        let cause = error.to_string();
+        let bad_key = |hint: &str| Self::new(Status::BadKey, &cause, hint);
+        match error {
+            E::Io(error) => error.into(),
+            E::Damaged(damage) => Self::new(
+                Status::Damaged,
+                format!("{name} {damage}"),
+                mend(&damage.fault),
+            ),
+            E::NoMatch => Self::new(
+                Status::NoMatch,
+                format!("none of the keys opens {name}"),
+                "name the key that it was encrypted to, with -i",
+            ),
+            E::WrongPassphrase { key } => {
+                let cause = format!(
+                    "the passphrase does not open {}",
+                    key.as_deref().unwrap_or(name)
+                );
+                Self::new(
+                    Status::NoMatch,
+                    cause,
+                    "try again; capitals and spaces count",
+                )
+            }
+            E::NoPassphrase { key, cause } => {
+                Self::cannot_ask(key.as_deref().unwrap_or(name), &cause)
+            }
+            E::Key(error) => bad_key(mend_key(&error.problem)),
+            E::OutOfMemory { .. } => {
+                bad_key("raise `ulimit -v`, or use a machine with more memory")
+            }
+            E::TooManyRecipients => {
+                bad_key("encrypt to one shared key, and send that key to smaller groups")
+            }
+            E::MixedStrengths => bad_key(
+                "name recipients of one kind: the file would be only as strong as the weakest",
+            ),
+            E::PluginNotFound { .. } => bad_key("install it in a folder that PATH names in full"),
+            _ => bad_key("check the key, its plugin and any device that it needs"),
+        }
+    }
+
+    pub fn cannot_ask(name: &str, error: &io::Error) -> Self {
+        let cause = format!("cannot ask for the passphrase of {name}: {error}");
+        Self::new(
+            Status::BadKey,
+            cause,
+            "run this in a terminal, or use a subcommand's --passphrase-file",
+        )
     }
 
     pub fn status(&self) -> Status {
@@ -104,8 +163,64 @@ impl From<io::Error> for Error {
     }
 }
 
-/// One of the `age` crate's messages, on one line and without its text-direction marks.
-pub fn one_line(message: impl Display) -> String {
-    let text = message.to_string().replace(['\u{2068}', '\u{2069}'], "");
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+/// For the library's errors about keys, which name their own files.
+impl From<chasse_age::Error> for Error {
+    fn from(error: chasse_age::Error) -> Self {
+        Self::about("the input", error)
+    }
+}
+
+fn mend(fault: &Fault) -> String {
+    let hint = match fault {
+        Fault::Empty => "check that whatever wrote it succeeded",
+        Fault::NotAge => {
+            "check the name; armor must start at the line -----BEGIN AGE ENCRYPTED FILE-----"
+        }
+        Fault::UnknownVersion(_) => {
+            "chasse reads age v1; try a newer program, or another copy of the file"
+        }
+        Fault::CutShort => "copy or download it again, and check that whatever wrote it finished",
+        Fault::ArmorCutShort => "copy it again, down to the line -----END AGE ENCRYPTED FILE-----",
+        Fault::Armor(_) => "copy it again, with nothing indented, rewrapped or added",
+        Fault::Mangled(_) => {
+            "go back to the original; encrypt with -o instead of >, or to text with -a"
+        }
+        Fault::WorkFactor { .. } => "if you trust the file, open it with rage's --max-work-factor",
+        Fault::Chunk {
+            preceding: intact @ 1..,
+            ..
+        } => &format!(
+            "restore it from another copy, or try `chasse decrypt --range ..{intact}` for what precedes the damage"
+        ),
+        _ => "restore it from another copy",
+    };
+    hint.into()
+}
+
+fn mend_key(problem: &KeyProblem) -> &'static str {
+    match problem {
+        KeyProblem::NotARecipient | KeyProblem::NoRecipients => {
+            "a recipient looks like age1... or ssh-ed25519 AAAA...; copy it again, whole"
+        }
+        KeyProblem::NotAnIdentity => {
+            "an identity is an AGE-SECRET-KEY-1... line or an SSH private key; copy it again, whole"
+        }
+        KeyProblem::Secret => {
+            "name its file with -i, or print its recipient with `chasse keygen -y`"
+        }
+        KeyProblem::Public => "-i takes the secret key's file; to encrypt to this one, use -R",
+        KeyProblem::NoIdentities | KeyProblem::UnsupportedType(_) | KeyProblem::RsaTooSmall => {
+            "use a key made by `chasse keygen -o FILE`"
+        }
+        KeyProblem::UnsupportedFormat(_) => {
+            "convert a copy to OpenSSH's format, with `ssh-keygen -p -f` or PuTTYgen"
+        }
+        KeyProblem::DamagedPrivateKey | KeyProblem::Damaged(_) => "restore it from another copy",
+        KeyProblem::Mismatched => "remove the .pub file beside it",
+        KeyProblem::NotAPluginName => "for the program age-plugin-NAME, write -j NAME",
+        KeyProblem::Passphrase(_) => "save the passphrase alone on one line, as UTF-8",
+        _ => {
+            "check that it is the file that you meant, and that the key and the data haven't changed places"
+        }
+    }
 }

@@ -1,6 +1,5 @@
-//! `--range`: its syntax, and a writer that keeps only the bytes inside it.
+//! The syntax of `--range`.
 
-use std::io::{self, Write};
 use std::ops::Range;
 
 pub fn parse(text: &str) -> Result<Range<u64>, String> {
@@ -41,29 +40,6 @@ fn size(text: &str) -> Result<u64, String> {
     bytes
         .and_then(|number| number.checked_mul(1 << shift))
         .ok_or_else(|| format!("'{text}' is too large"))
-}
-
-/// Passes on the part of a stream that lies in `range`.
-pub struct Window<W> {
-    pub inner: W,
-    pub range: Range<u64>,
-    /// Where in the stream the next byte written belongs.
-    pub position: u64,
-}
-
-impl<W: Write> Write for Window<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let len = bytes.len() as u64;
-        let index = |bound: u64| bound.saturating_sub(self.position).min(len) as usize;
-        self.inner
-            .write_all(&bytes[index(self.range.start)..index(self.range.end)])?;
-        self.position += len;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.inner.flush()
-    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The standard streams as plain files, without the standard library's buffering.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 #[cfg(unix)]
 use std::os::fd::AsFd;
 #[cfg(windows)]
@@ -28,6 +28,56 @@ fn duplicate(stream: impl AsFd) -> io::Result<File> {
 #[cfg(windows)]
 fn duplicate(stream: impl AsHandle) -> io::Result<File> {
     stream.as_handle().try_clone_to_owned().map(File::from)
+}
+
+/// Waits for up to `millis`, and says whether a read would return at once.
+#[cfg(unix)]
+pub fn is_readable(file: impl AsFd, millis: i64) -> bool {
+    is_ready(file, rustix::event::PollFlags::IN, millis)
+}
+
+#[cfg(windows)]
+pub fn is_readable(_: &File, _: i64) -> bool {
+    true
+}
+
+#[cfg(unix)]
+fn is_ready(file: impl AsFd, event: rustix::event::PollFlags, millis: i64) -> bool {
+    let limit = rustix::event::Timespec {
+        tv_sec: millis / 1000,
+        tv_nsec: millis % 1000 * 1_000_000,
+    };
+    let found = rustix::event::poll(
+        &mut [rustix::event::PollFd::new(&file, event)],
+        Some(&limit),
+    );
+    !matches!(found, Ok(0) | Err(rustix::io::Errno::INTR))
+}
+
+/// Waits for a slow reader even if whoever shares the stream has made it non-blocking.
+#[cfg(unix)]
+pub fn write_all(stream: &mut (impl Write + AsFd), mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match stream.write(bytes) {
+            Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+            Ok(count) => bytes = &bytes[count..],
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
+                ) =>
+            {
+                is_ready(&*stream, rustix::event::PollFlags::OUT, 1000);
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+#[cfg(windows)]
+pub fn write_all(stream: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
+    stream.write_all(bytes)
 }
 
 /// A pipe holds one chunk by default, so that its two ends take turns instead of overlapping.

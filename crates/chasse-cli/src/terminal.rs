@@ -1,12 +1,19 @@
 //! Messages on standard error. Names and other foreign text can't command the terminal.
 
-use std::io::{self, Write};
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::stdio;
+
+/// Whether the progress bar is on the last line.
+pub static SHOWS_BAR: AtomicBool = AtomicBool::new(false);
 
 /// Whether a terminal would obey `character` rather than show it.
-pub fn is_command(character: char) -> bool {
+fn is_command(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// `str::escape_debug` would also mangle quotes, Windows' paths and joined emoji.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
@@ -19,9 +26,20 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
+pub fn clear_bar() {
+    if SHOWS_BAR.swap(false, Ordering::Relaxed) {
+        print("\r\x1b[K");
+    }
+}
+
 pub fn print_line(line: &str) {
+    clear_bar();
+    print(&(escape(line) + "\n"));
+}
+
+fn print(text: &str) {
     // If standard error is gone, there is nowhere left to say so.
-    let _ = io::stderr().write_all((escape(line) + "\n").as_bytes());
+    let _ = stdio::write_all(&mut io::stderr().lock(), text.as_bytes());
 }
 
 pub fn notice(message: impl AsRef<str>) {

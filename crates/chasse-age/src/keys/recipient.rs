@@ -79,6 +79,11 @@ impl Recipient {
         }
     }
 
+    /// Whether each file runs scrypt or a plugin, so that several at once may be too many.
+    pub fn is_demanding(&self) -> bool {
+        matches!(*self.kind, Kind::Passphrase(_) | Kind::Plugin(_))
+    }
+
     fn new(kind: Kind, text: String) -> Self {
         Self {
             kind: Arc::new(kind),

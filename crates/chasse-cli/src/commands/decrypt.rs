@@ -1,135 +1,159 @@
 //! `chasse decrypt` and `chasse verify`.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
+use std::path::Path;
 
-use chasse::ChaCha20Poly1305;
+use chasse_age::Decryptor;
+use zeroize::Zeroizing;
 
-use super::{choose_destination, named_identities, open_input};
-use crate::args::{Common, Decrypt};
+use super::each::{Each, Pending, has_age_name};
+use super::{check_standard_input, choose_destination, only_path, open_input, spare_keys};
+use crate::args::{Common, Decrypt, Verify};
 use crate::error::{Error, Result, Status};
-use crate::format::Source;
-use crate::format::header::Header;
-use crate::format::payload::{self, CHUNK_LEN, SEALED_CHUNK_LEN};
-use crate::format::pipeline::Job;
 use crate::input::Input;
-use crate::keys::passphrase::Passphrases;
-use crate::keys::{identities, own};
-use crate::output::Content;
+use crate::keys::ring::Keyring;
+use crate::output::{self, Content, Replace};
 use crate::progress::Progress;
-use crate::range::Window;
 use crate::terminal;
 
 const EVERYTHING: Range<u64> = 0..u64::MAX;
 
 pub fn run(args: &Decrypt) -> Result<()> {
+    if args.source.each {
+        return each(args);
+    }
     let key_files = args.common.key_files();
-    let input = open_input(&args.common.input, key_files.clone())?;
-    let output =
-        choose_destination(&args.target, Content::Plaintext, Some(&input), key_files)?.open()?;
+    let input = open_input(only_path(&args.source)?, key_files.clone())?;
+    let destination =
+        choose_destination(&args.target, Content::Plaintext, Some(&input), key_files)?;
+    let mut output = destination.like_age(args.common.as_age).open()?;
     let range = args.range.clone().unwrap_or(EVERYTHING);
     let show_progress = !output.is_terminal();
-    decrypt(&args.common, input, range, output, show_progress)?
-        .inner
-        .commit()
+    decrypt_one(&args.common, input, range, &mut output, show_progress)?;
+    output.commit()
 }
 
-pub fn verify(args: &Common) -> Result<()> {
-    let input = open_input(&args.input, args.key_files())?;
+pub fn verify(Verify { input, common }: &Verify) -> Result<()> {
+    let input = open_input(input, common.key_files())?;
     let name = input.name().to_owned();
-    let len = decrypt(args, input, EVERYTHING, io::sink(), true)?.position;
+    let len = decrypt_one(common, input, EVERYTHING, io::sink(), true)?;
     // Under cron, any output becomes mail.
-    if !args.quiet && io::stderr().is_terminal() {
+    if !common.quiet && io::stderr().is_terminal() {
         terminal::notice(format!("{name} is intact, and holds {len} bytes"));
     }
     Ok(())
 }
 
-fn decrypt<W: Write + Send + 'static>(
+fn decrypt_one(
     args: &Common,
     mut input: Input,
     range: Range<u64>,
-    writer: W,
+    output: impl Write + Send,
     show_progress: bool,
-) -> Result<Window<W>> {
-    input.announce_keyboard();
-    let mut source = Source::open(input.name(), input.try_clone()?)?;
-    let header = Header::read(&mut source)?;
-    let cipher = unlock(args, &header)?;
-
-    let (chunk_len, sealed_len) = (CHUNK_LEN as u64, SEALED_CHUNK_LEN as u64);
-    let armor = header.origin.armor;
-    let payload_len = input.len().map(|len| {
-        let binary_len = armor.map_or(len, |layout| layout.decoded_len(len));
-        binary_len.saturating_sub(header.payload_offset())
-    });
-    let mut first = 0;
-    let mut reader: Box<dyn Read + Send> = Box::new(source.reader);
-    if let (Some(len), None) = (payload_len, armor) {
-        // Only the last chunk can show that a range starts past the end of an intact file.
-        first = (range.start / chunk_len).min(len.saturating_sub(1) / sealed_len);
-        input.seek(header.payload_offset() + first * sealed_len)?;
-        reader = Box::new(input);
+) -> Result<u64> {
+    let ring = Keyring::new(args, input.name())?;
+    input.is_age_file = true;
+    if !args.as_age {
+        input.announce_keyboard();
     }
-    let end = range.end.div_ceil(chunk_len).max(first + 1);
-    let total = payload_len.map(|len| len.min(end.saturating_mul(sealed_len)) - first * sealed_len);
-
-    let progress = Progress::new(show_progress && !args.quiet, total);
-    let job = Job {
-        transform: payload::Open::new(cipher, &header),
-        reader: progress.watch(reader),
-        chunks: first..end,
-        threads: args.threads(),
-    };
-    let window = job.run(Window {
-        inner: writer,
-        range,
-        position: first * chunk_len,
-    })?;
-    if window.position < window.range.start {
-        return Err(Error::new(
-            Status::Usage,
-            format!("the range starts past the end of {}", header.origin.name),
-            format!("it holds {} bytes", window.position),
-        ));
-    }
-    Ok(window)
+    let total = input.len().filter(|_| range == EVERYTHING);
+    input.progress = Progress::new(show_progress && !args.quiet, || total);
+    decrypt(&ring, input, range, output, args.threads())
 }
 
-fn unlock(args: &Common, header: &Header) -> Result<ChaCha20Poly1305> {
-    let name = &header.origin.name;
-    let no_match = |cause: String, hint| Error::new(Status::NoMatch, cause, hint);
-    let passphrases = Passphrases::new(args.passphrase_file.as_deref())?;
-    // A plugin such as age's batchpass may hold the passphrase.
-    if header.passphrase_stanza().is_some() && (args.plugins.is_empty() || passphrases.has_file()) {
-        // As in age: whoever named a key doesn't expect a prompt for somebody else's passphrase.
-        if args.names_identities() && !passphrases.has_file() {
-            let cause = format!("{name} is encrypted with a passphrase, not to a key");
-            return Err(no_match(cause, "leave out -i"));
+/// Returns how much of the plaintext there is, up to the end of the last chunk that was read.
+fn decrypt(
+    ring: &Keyring,
+    input: Input,
+    range: Range<u64>,
+    output: impl Write + Send,
+    threads: usize,
+) -> Result<u64> {
+    let (name, is_regular) = (input.name().to_owned(), input.len().is_some());
+    let fail = |error| Error::about(&name, error);
+    let file = Decryptor::new(input).map_err(fail)?;
+    let can_seek = is_regular && !file.is_armored();
+    let mut reader = ring.unlock(file, &name)?;
+    let mut skip = range.start;
+    if can_seek {
+        skip -= reader.seek(SeekFrom::Start(range.start))?;
+    }
+    let len = reader
+        .copy_part_to(skip, range.end - range.start, output, threads)
+        .map_err(fail)?;
+    if len < range.start {
+        let cause = format!("the range starts past the end of {name}");
+        return Err(Error::new(
+            Status::Usage,
+            cause,
+            format!("it holds {len} bytes"),
+        ));
+    }
+    Ok(len)
+}
+
+fn each(args: &Decrypt) -> Result<()> {
+    check_standard_input(Path::new(""), args.common.key_files())?;
+    let ring = Keyring::new(&args.common, "the files")?;
+    ring.check_named()?;
+    let each = Each {
+        paths: &args.source.paths,
+        is_wanted: has_age_name,
+        args: &args.common,
+        verb: "decrypted",
+    };
+    each.run(|path, input, threads| {
+        if !has_age_name(path) {
+            let cause = format!("{} is not named NAME.age", path.display());
+            return Err(Error::new(Status::File, cause, "decrypt it alone, with -o"));
         }
-        return passphrases.unlock(header);
+        let target = path.with_extension("");
+        let replace = match target.symlink_metadata() {
+            Err(_) => Replace::Never,
+            Ok(_) if args.target.force => {
+                spare_keys(&target, args.common.key_files()).map(|()| Replace::Narrowing)?
+            }
+            Ok(_) => {
+                let differs = || output::exists(target.display(), Content::Plaintext);
+                let existing = Input::open_regular(&target).map_err(|_| differs())?;
+                let expected = existing.len();
+                let len = decrypt(
+                    &ring,
+                    input,
+                    EVERYTHING,
+                    Comparison { existing, differs },
+                    threads,
+                )?;
+                return if Some(len) == expected {
+                    Ok(None)
+                } else {
+                    Err(differs())
+                };
+            }
+        };
+        let mut output = Pending::create(&target, true, replace)?;
+        decrypt(&ring, input, EVERYTHING, &mut output, threads)?;
+        output.inherit()
+    })
+}
+
+/// Takes only the bytes that `existing` has.
+struct Comparison<F> {
+    existing: Input,
+    differs: F,
+}
+
+impl<F: Fn() -> Error> Write for Comparison<F> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut found = Zeroizing::new(vec![0; bytes.len()]);
+        match self.existing.read_exact(&mut found) {
+            Ok(()) if *found == bytes => Ok(bytes.len()),
+            _ => Err((self.differs)().into()),
+        }
     }
 
-    let identities = if args.names_identities() {
-        named_identities(args)?
-    } else {
-        let path = own::path()?;
-        if own::is_missing(&path) {
-            return Err(no_match(
-                format!(
-                    "{name} needs a key; none is named, and you have none at {}",
-                    path.display()
-                ),
-                "name its key with -i, or copy that key there; a new one from `chasse keygen --default` opens only new files",
-            ));
-        }
-        own::announce(&path, args.quiet);
-        identities::read(&path)?
-    };
-    identities::unlock(identities, header, &passphrases)?.ok_or_else(|| {
-        no_match(
-            format!("none of the keys opens {name}"),
-            "name the key that it was encrypted to, with -i",
-        )
-    })
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

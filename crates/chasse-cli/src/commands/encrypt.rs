@@ -1,91 +1,129 @@
 //! `chasse encrypt`.
 
-use std::io::Write;
+use std::path::{Path, PathBuf};
 
-use age::armor::{ArmoredWriter, Format};
+use chasse_age::{Decryptor, Identity, Recipient};
 
-use super::{choose_destination, named_identities, open_input};
+use super::each::{Each, Pending, has_age_name};
+use super::{check_standard_input, choose_destination, only_path, open_input, spare_keys};
 use crate::args::Encrypt;
 use crate::error::{Error, Result, Status};
-use crate::format::pipeline::Job;
-use crate::format::{header, payload};
 use crate::input::Input;
-use crate::keys::identities::{self, Identity};
-use crate::keys::own;
-use crate::keys::passphrase::Passphrases;
-use crate::keys::recipients::Recipients;
-use crate::output::Content;
+use crate::keys::ring::Keyring;
+use crate::keys::{self, own};
+use crate::output::{self, Content, Replace};
 use crate::progress::Progress;
 use crate::stdio;
 
 pub fn run(args: &Encrypt) -> Result<()> {
-    let (content, format) = if args.armor {
-        (Content::PublicText, Format::AsciiArmor)
+    if args.source.each {
+        return each(args);
+    }
+    let content = if args.armor {
+        Content::PublicText
     } else {
-        (Content::Ciphertext, Format::Binary)
+        Content::Ciphertext
     };
-    let key_files = args.common.key_files().chain(&args.recipients_files);
-    let input = open_input(&args.common.input, key_files.clone())?;
-    let destination = || choose_destination(&args.target, content, Some(&input), key_files.clone());
+    let path = only_path(&args.source)?;
+    let mut input = open_input(path, key_files(args))?;
+    let destination = || choose_destination(&args.target, content, Some(&input), key_files(args));
     // An output that can't be written is reported before any prompt, and before a key is made.
-    let output = destination()?.open()?;
-    let (header, cipher) = header::create(&recipients(args, &input)?)?;
+    let mut output = destination()?.like_age(args.common.as_age).open()?;
+    let ring = Keyring::new(&args.common, input.name())?;
+    if args.passphrase && !ring.dialogue.has_file() {
+        input.await_sender();
+    }
+    // A pipe suggests a script, where nobody would see that there is now a key to keep safe.
+    let may_make_key = !stdio::is_named_by(path) && input.len().is_some();
+    let encryptor = ring.encryptor(&recipients(args, &ring, may_make_key)?)?;
     // The user's own key may have just been made under the output's name.
     destination()?;
 
-    let show_progress = !args.common.quiet && !input.is_terminal() && !output.is_terminal();
-    input.announce_keyboard();
-    let mut writer = ArmoredWriter::wrap_output(output, format)?;
-    writer.write_all(&header)?;
-    let progress = Progress::new(show_progress, input.len());
-    let job = Job {
-        transform: payload::Seal(cipher),
-        reader: progress.watch(input),
-        chunks: 0..u64::MAX,
-        threads: args.common.threads(),
-    };
-    job.run(writer)?.finish()?.commit()
+    if !args.common.as_age {
+        input.announce_keyboard();
+    }
+    input.progress = Progress::new(!args.common.quiet && !output.is_terminal(), || input.len());
+    encryptor
+        .armor(args.armor)
+        .encrypt(input, &mut output, args.common.threads())?;
+    output.commit()
 }
 
-fn recipients(args: &Encrypt, input: &Input) -> Result<Vec<Box<dyn age::Recipient>>> {
-    let passphrases = Passphrases::new(args.common.passphrase_file.as_deref())?;
-    let names_keys = !args.recipients.is_empty()
-        || !args.recipients_files.is_empty()
-        || args.common.names_identities();
-    let identities = if names_keys {
-        named_identities(&args.common)?
-    } else if args.passphrase || passphrases.has_file() {
-        return Ok(vec![Box::new(passphrases.recipient()?)]);
-    } else {
-        own_identities(args, input)?
+fn each(args: &Encrypt) -> Result<()> {
+    check_standard_input(Path::new(""), key_files(args))?;
+    let ring = Keyring::new(&args.common, "the files")?;
+    let may_make_key = args.source.paths.iter().any(|path| path.exists());
+    let recipients = recipients(args, &ring, may_make_key)?;
+    ring.check_recipients(&recipients)?;
+    let is_wanted = |path: &Path| !has_age_name(path);
+    let each = Each {
+        paths: &args.source.paths,
+        is_wanted,
+        args: &args.common,
+        verb: "encrypted",
     };
+    each.run(|path, input, threads| {
+        if has_age_name(path) && Decryptor::new(Input::open_regular(path)?).is_ok() {
+            return Ok(None);
+        }
+        let mut target = path.as_os_str().to_owned();
+        target.push(".age");
+        let target = Path::new(&target);
+        let replace = match target.symlink_metadata() {
+            Err(_) => Replace::Never,
+            Ok(_) if args.target.force => {
+                spare_keys(target, key_files(args)).map(|()| Replace::Narrowing)?
+            }
+            Ok(_) if is_current(target, &input) == Some(true) => return Ok(None),
+            Ok(_) => return Err(output::exists(target.display(), Content::Ciphertext)),
+        };
+        let mut output = Pending::create(target, false, replace)?;
+        ring.encryptor(&recipients)?
+            .armor(args.armor)
+            .encrypt(input, &mut output, threads)?;
+        output.inherit()
+    })
+}
 
-    let mut recipients = Recipients::default();
-    for argument in &args.recipients {
-        recipients.add_argument(argument)?;
-    }
-    for path in &args.recipients_files {
-        recipients.add_file(path)?;
-    }
-    for identity in &identities {
-        recipients.add_identity(identity, &passphrases)?;
+/// Without a key, all that can be seen is that `target` is no older, and holds as many bytes.
+fn is_current(target: &Path, input: &Input) -> Option<bool> {
+    let modified = |input: &Input| input.file().metadata().ok()?.modified().ok();
+    let target = Input::open_regular(target).ok()?;
+    let (is_newer, len) = (modified(&target)? >= modified(input)?, target.len());
+    Some(is_newer && Decryptor::new(target).ok()?.sizes(len).ok()?.payload == input.len()?)
+}
+
+fn key_files(args: &Encrypt) -> impl Iterator<Item = &PathBuf> {
+    args.common.key_files().chain(&args.to.recipients_files)
+}
+
+fn recipients(args: &Encrypt, ring: &Keyring, may_make_key: bool) -> Result<Vec<Recipient>> {
+    let mut recipients = keys::named_recipients(&args.to)?;
+    let identities = if !recipients.is_empty() || args.common.names_identities() {
+        keys::named_identities(&args.common)
+    } else if args.passphrase || ring.dialogue.has_file() {
+        return Ok(vec![Recipient::passphrase(ring.dialogue.choose()?)]);
+    } else {
+        vec![own_identities(args, may_make_key)]
+    };
+    for identity in identities.into_iter().collect::<Result<Vec<_>>>()?.concat() {
+        recipients.extend(identity.recipients(&ring.dialogue)?);
     }
     // Going on would let the user believe that the passphrase opens the file.
-    if passphrases.has_unused_file() {
+    if ring.dialogue.has_unused_file() {
         return Err(Error::new(
             Status::Usage,
             "--passphrase-file is given, but none of the keys needs a passphrase",
             "a file is encrypted to keys or with a passphrase, never both: leave one out",
         ));
     }
-    recipients.into_list()
+    Ok(recipients)
 }
 
-fn own_identities(args: &Encrypt, input: &Input) -> Result<Vec<Identity>> {
+fn own_identities(args: &Encrypt, may_make_key: bool) -> Result<Vec<Identity>> {
     let path = own::path()?;
     if own::is_missing(&path) {
-        // A pipe suggests a script, where nobody would see that there is now a key to keep safe.
-        if stdio::is_named_by(&args.common.input) || input.len().is_none() {
+        if !may_make_key {
             return Err(Error::new(
                 Status::BadKey,
                 format!("no key is named, and you have none at {}", path.display()),
@@ -93,12 +131,12 @@ fn own_identities(args: &Encrypt, input: &Input) -> Result<Vec<Identity>> {
             ));
         }
         match own::create(&path, false) {
-            Ok(_) => return identities::read(&path),
+            Ok(_) => return keys::read_identities(&path),
             Err(error) if own::is_missing(&path) => return Err(error),
             // Another run made it first.
             Err(_) => {}
         }
     }
     own::announce(&path, args.common.quiet);
-    identities::read(&path)
+    keys::read_identities(&path)
 }

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use super::{check_standard_input, choose_destination};
 use crate::args::{Keygen, Target};
 use crate::error::{Error, Result, Status};
-use crate::keys::identities::{self, Public};
-use crate::keys::own;
-use crate::keys::passphrase::Passphrases;
+use crate::keys::dialogue::Dialogue;
+use crate::keys::{self, own};
 use crate::output::{Content, Destination};
 use crate::terminal;
 
@@ -29,7 +28,7 @@ pub fn run(args: &Keygen) -> Result<()> {
                 );
             }
             let is_shown = output.is_terminal();
-            let (text, recipient) = identities::generate(args.pq);
+            let (text, recipient) = keys::generate(args.pq);
             output.commit_all(text.as_bytes())?;
             if is_shown {
                 return Ok(());
@@ -56,20 +55,30 @@ fn print_recipients(args: &Keygen) -> Result<()> {
     let key_files = args.passphrase_file.iter().chain([&path]);
     let destination = choose_destination(&target, Content::PublicText, None, key_files)?;
 
-    let passphrases = Passphrases::new(args.passphrase_file.as_deref())?;
+    let dialogue = Dialogue::new(args.passphrase_file.as_deref(), "the key")?;
+    let refuse = |what, hint| {
+        Error::new(
+            Status::BadKey,
+            format!("{} holds {what}", path.display()),
+            hint,
+        )
+    };
     let mut lines = String::new();
-    for identity in identities::read(&path)? {
-        for public in identity.public(&passphrases)? {
-            match public {
-                Public::Key(_, recipient) => lines.extend([&recipient, "\n"]),
-                Public::InPlugin(identity) => {
-                    return Err(Error::new(
-                        Status::BadKey,
-                        format!("{} holds a plugin's identity", path.display()),
-                        format!("ask age-plugin-{} for its recipient", identity.plugin()),
-                    ));
-                }
+    for identity in keys::read_identities(&path)? {
+        if args.as_age && identity.to_secret_line().is_none() {
+            return Err(refuse(
+                "an SSH or encrypted key",
+                "use `chasse keygen -y`".into(),
+            ));
+        }
+        for recipient in identity.recipients(&dialogue)? {
+            if let Some(plugin) = recipient.plugin() {
+                return Err(refuse(
+                    "a plugin's identity",
+                    format!("ask age-plugin-{plugin} for its recipient"),
+                ));
             }
+            lines += &format!("{recipient}\n");
         }
     }
     destination.open()?.commit_all(lines.as_bytes())

@@ -1,17 +1,19 @@
 //! The subcommands, and the checks that they share.
 
 mod decrypt;
+mod each;
 mod encrypt;
+mod inspect;
 mod keygen;
 mod manual;
+mod rekey;
 mod speed;
 
 use std::path::{Path, PathBuf};
 
-use crate::args::{Command, Common, Target};
+use crate::args::{Command, Source, Target};
 use crate::error::{Error, Result, Status};
 use crate::input::Input;
-use crate::keys::identities::{self, Identity};
 use crate::keys::own;
 use crate::output::{Content, Destination};
 use crate::stdio;
@@ -21,10 +23,25 @@ pub fn run(command: Command) -> Result<()> {
         Command::Encrypt(args) => encrypt::run(&args),
         Command::Decrypt(args) => decrypt::run(&args),
         Command::Verify(args) => decrypt::verify(&args),
+        Command::Rekey(args) => rekey::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
         Command::Keygen(args) => keygen::run(&args),
         Command::Speed => speed::run(),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man => manual::man_page(),
+    }
+}
+
+/// The input of a command without `--each`.
+fn only_path(source: &Source) -> Result<&Path> {
+    match &source.paths[..] {
+        [] => Ok(Path::new("-")),
+        [path] => Ok(path),
+        _ => Err(Error::new(
+            Status::Usage,
+            "more than one input is named",
+            "add --each, or name one",
+        )),
     }
 }
 
@@ -70,13 +87,11 @@ fn choose_destination<'a>(
     Destination::new(path, target.force, content)
 }
 
-fn named_identities(args: &Common) -> Result<Vec<Identity>> {
-    let mut all = Vec::new();
-    for path in &args.identities {
-        all.extend(identities::read(path)?);
-    }
-    for name in &args.plugins {
-        all.push(identities::of_plugin(name)?);
-    }
-    Ok(all)
+/// Refuses to replace the file at `path` if it is a key.
+fn spare_keys<'a>(path: &Path, key_files: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
+    let target = Target {
+        output: Some(Path::new(".").join(path)),
+        force: true,
+    };
+    choose_destination(&target, Content::Plaintext, None, key_files).map(drop)
 }

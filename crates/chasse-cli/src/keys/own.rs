@@ -3,7 +3,6 @@
 use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
 
-use super::identities;
 use crate::error::{Error, Result, Status};
 use crate::output::{self, Content, Destination};
 use crate::terminal;
@@ -29,7 +28,7 @@ pub fn is_missing(path: &Path) -> bool {
 pub fn create(path: &Path, post_quantum: bool) -> Result<String> {
     let folder = path.parent().expect("the identity is in a folder");
     create_folder(folder).map_err(|error| Error::io("create", folder.display(), &error))?;
-    let (text, recipient) = identities::generate(post_quantum);
+    let (text, recipient) = super::generate(post_quantum);
     Destination::new(Some(path), false, Content::SecretKey)?
         .open()?
         .commit_all(text.as_bytes())?;
@@ -41,7 +40,7 @@ pub fn create(path: &Path, post_quantum: bool) -> Result<String> {
 }
 
 /// A file must not outlive its key, so the new folders reach the disk too.
-fn create_folder(folder: &Path) -> std::io::Result<()> {
+pub fn create_folder(folder: &Path) -> std::io::Result<()> {
     let new_folders = folder
         .ancestors()
         .take_while(|folder| is_missing(folder))

@@ -1,8 +1,8 @@
 //! Where results go: a file that appears whole or not at all, a stream, or a terminal.
 
-mod cleanup;
 mod screen;
 mod staged;
+mod stream;
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 
 use self::screen::Screen;
-use self::staged::StagedFile;
-pub use self::staged::sync_folder;
+pub use self::staged::{Replace, StagedFile, is_hidden, sync_folder};
+use self::stream::Stream;
 use crate::error::{Error, Result, Status};
 use crate::input::Input;
-use crate::stdio;
+use crate::{stdio, terminal};
 
 /// What is written, which decides who may read it and whether a terminal may show it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub struct Destination {
     name: String,
     content: Content,
     place: Place,
+    /// Under age's command line, permissions are as age leaves them, and new data isn't synced.
+    as_age: bool,
 }
 
 enum Place {
@@ -65,7 +67,12 @@ impl Destination {
             name,
             content,
             place,
+            as_age: false,
         })
+    }
+
+    pub fn like_age(self, as_age: bool) -> Self {
+        Self { as_age, ..self }
     }
 
     /// Refuses to write over the input, by whatever name.
@@ -105,23 +112,16 @@ impl Destination {
     pub fn open(self) -> Result<Output> {
         let fail = |error| Error::io("write", &self.name, &error);
         let sink = match &self.place {
-            Place::Stdout { raw: true } => Sink::stream(stdio::output().map_err(fail)?),
-            Place::Stdout { raw: false } => self.guard(stdio::output().map_err(fail)?)?,
+            Place::Stdout { raw } => self.stream(stdio::output().map_err(fail)?, *raw)?,
             Place::Stream(path) => {
                 // A descriptor that leads to a regular file may have been opened with `>>`.
-                let mut options = File::options();
-                self.guard(
-                    options
-                        .write(true)
-                        .append(path.is_file())
-                        .open(path)
-                        .map_err(fail)?,
-                )?
+                let file = File::options()
+                    .write(true)
+                    .append(path.is_file())
+                    .open(path);
+                self.stream(file.map_err(fail)?, false)?
             }
-            Place::File { path, replace } => {
-                let private = matches!(self.content, Content::Plaintext | Content::SecretKey);
-                Sink::File(StagedFile::create(path, private, *replace).map_err(fail)?)
-            }
+            Place::File { path, replace } => Sink::File(self.stage(path, *replace).map_err(fail)?),
         };
         Ok(Output {
             name: self.name,
@@ -130,12 +130,44 @@ impl Destination {
         })
     }
 
-    fn guard(&self, file: File) -> Result<Sink> {
-        match (file.is_terminal(), self.content) {
-            (false, _) => Ok(Sink::stream(file)),
-            (true, Content::Ciphertext) => Err(binary_on_terminal()),
-            (true, _) => Ok(Sink::Screen(Screen::new(file))),
+    fn stage(&self, path: &Path, replace: bool) -> io::Result<StagedFile> {
+        let private = match self.content {
+            Content::Plaintext => !self.as_age,
+            content => content == Content::SecretKey,
+        };
+        let replace = match (replace, self.as_age) {
+            (false, _) => Replace::Never,
+            (true, false) => Replace::Narrowing,
+            (true, true) => Replace::Alike,
+        };
+        let overwrites = replace == Replace::Alike && path.exists();
+        #[cfg(unix)]
+        if overwrites {
+            // age writes in place, so making a file read-only protects it.
+            rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?;
         }
+        let mut file = StagedFile::create(path, private, replace)?;
+        file.stream.is_durable = replace != Replace::Alike || overwrites;
+        Ok(file)
+    }
+
+    fn stream(&self, file: File, raw: bool) -> Result<Sink> {
+        stdio::widen_pipe(&file);
+        let is_screen = !raw && file.is_terminal();
+        let mut stream = Stream::new(file);
+        stream.is_durable = !self.as_age
+            && stream
+                .file
+                .metadata()
+                .is_ok_and(|found| stores_data(&found));
+        if !is_screen {
+            return Ok(Sink::Stream(stream));
+        } else if self.content == Content::Ciphertext {
+            return Err(binary_on_terminal());
+        }
+        let mut screen = Screen::new(stream);
+        screen.is_strict = self.as_age;
+        Ok(Sink::Screen(screen))
     }
 }
 
@@ -200,7 +232,7 @@ fn stored_file(path: &Path) -> Option<Handle> {
     Handle::from_path(path).ok()
 }
 
-fn exists(name: impl std::fmt::Display, content: Content) -> Error {
+pub fn exists(name: impl std::fmt::Display, content: Content) -> Error {
     let hint = match content {
         Content::SecretKey => "choose another name; a key is never written over a file",
         _ => "choose another name, or add --force to replace it",
@@ -225,22 +257,15 @@ pub struct Output {
 
 enum Sink {
     File(StagedFile),
-    Stream(File),
-    Screen(Screen<File>),
-}
-
-impl Sink {
-    fn stream(file: File) -> Self {
-        stdio::widen_pipe(&file);
-        Self::Stream(file)
-    }
+    Stream(Stream),
+    Screen(Screen<Stream>),
 }
 
 impl Output {
     pub fn is_terminal(&self) -> bool {
         match &self.sink {
             Sink::File(_) => false,
-            Sink::Stream(file) => file.is_terminal(),
+            Sink::Stream(stream) => stream.file.is_terminal(),
             Sink::Screen(_) => true,
         }
     }
@@ -248,8 +273,8 @@ impl Output {
     /// Whether this is a file that the shell made, and that other users can read.
     pub fn is_exposed(&self) -> bool {
         #[cfg(unix)]
-        if let Sink::Stream(file) = &self.sink
-            && let Ok(metadata) = file.metadata()
+        if let Sink::Stream(stream) = &self.sink
+            && let Ok(metadata) = stream.file.metadata()
         {
             return metadata.is_file()
                 && std::os::unix::fs::MetadataExt::mode(&metadata) & 0o044 != 0;
@@ -259,11 +284,8 @@ impl Output {
 
     pub fn commit(self) -> Result<()> {
         let outcome = match self.sink {
-            Sink::File(file) => file.commit(),
-            Sink::Stream(file) if file.metadata().is_ok_and(|found| stores_data(&found)) => {
-                file.sync_all()
-            }
-            Sink::Stream(_) => Ok(()),
+            Sink::File(file) => commit_file(file),
+            Sink::Stream(stream) => stream.sync(),
             Sink::Screen(screen) => screen.finish(),
         };
         outcome.map_err(|error| explain(&self.name, self.content, error))
@@ -278,8 +300,8 @@ impl Output {
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let outcome = match &mut self.sink {
-            Sink::File(file) => file.append(bytes),
-            Sink::Stream(file) => file.write_all(bytes),
+            Sink::File(file) => file.stream.write_all(bytes),
+            Sink::Stream(stream) => stream.write_all(bytes),
             Sink::Screen(screen) => screen.show(bytes),
         };
         match outcome {
@@ -293,7 +315,27 @@ impl Write for Output {
     }
 }
 
-fn explain(name: &str, content: Content, error: io::Error) -> Error {
+fn commit_file(mut file: StagedFile) -> io::Result<()> {
+    inherit_or_warn(&file)?;
+    file.stream.sync()?;
+    file.publish()?;
+    if file.stream.is_durable {
+        sync_folder(staged::folder_of(&file.path))?;
+    }
+    Ok(())
+}
+
+pub fn inherit_or_warn(file: &StagedFile) -> io::Result<()> {
+    if !file.inherit()? {
+        let name = file.path.display();
+        terminal::notice(format!(
+            "warning: {name} loses its owner or group, which you can't give away"
+        ));
+    }
+    Ok(())
+}
+
+pub fn explain(name: &str, content: Content, error: io::Error) -> Error {
     match error.downcast() {
         Ok(explained) => explained,
         Err(error) if error.kind() == ErrorKind::AlreadyExists => exists(name, content),
@@ -303,7 +345,6 @@ fn explain(name: &str, content: Content, error: io::Error) -> Error {
 
 /// Writes the program's own text to standard output.
 pub fn print(text: &[u8]) -> Result<()> {
-    let mut stdout = io::stdout();
-    let outcome = stdout.write_all(text).and_then(|()| stdout.flush());
+    let outcome = stdio::output().and_then(|mut stdout| stdio::write_all(&mut stdout, text));
     outcome.map_err(|error| Error::io("write", "standard output", &error))
 }

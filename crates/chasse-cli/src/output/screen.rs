@@ -10,6 +10,8 @@ pub struct Screen<W> {
     terminal: W,
     /// The start of a character, or a carriage return, that the next bytes may complete.
     pending: Vec<u8>,
+    /// Whether control characters count as binary, as they do for age.
+    pub is_strict: bool,
 }
 
 impl<W: Write> Screen<W> {
@@ -17,6 +19,7 @@ impl<W: Write> Screen<W> {
         Self {
             terminal,
             pending: Vec::new(),
+            is_strict: false,
         }
     }
 
@@ -29,19 +32,21 @@ impl<W: Write> Screen<W> {
         };
         let rest = self.pending.split_off(complete);
         let ready = mem::replace(&mut self.pending, rest);
-        self.terminal.write_all(displayable(&ready)?.as_bytes())
+        self.terminal
+            .write_all(displayable(&ready, self.is_strict)?.as_bytes())
     }
 
     pub fn finish(mut self) -> io::Result<()> {
         self.terminal
-            .write_all(displayable(&self.pending)?.as_bytes())
+            .write_all(displayable(&self.pending, self.is_strict)?.as_bytes())
     }
 }
 
-fn displayable(bytes: &[u8]) -> Result<String, Error> {
+fn displayable(bytes: &[u8], is_strict: bool) -> Result<String, Error> {
+    let is_binary = |c: char| c == '\0' || is_strict && c.is_control() && !"\n\r\t".contains(c);
     let text = str::from_utf8(bytes)
         .ok()
-        .filter(|text| !text.contains('\0'));
+        .filter(|text| !text.contains(is_binary));
     let text = text.ok_or_else(|| {
         Error::new(
             Status::File,
@@ -49,15 +54,18 @@ fn displayable(bytes: &[u8]) -> Result<String, Error> {
             "name a file with -o, or insist with `-o -`",
         )
     })?;
-    let mut shown = String::with_capacity(text.len());
-    for character in text.replace("\r\n", "\n").chars() {
-        if terminal::is_command(character) && !matches!(character, '\n' | '\t') {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    Ok(shown)
+    let escape_line = |line: &str| {
+        line.split('\t')
+            .map(terminal::escape)
+            .collect::<Vec<_>>()
+            .join("\t")
+    };
+    let text = text.replace("\r\n", "\n");
+    Ok(text
+        .split('\n')
+        .map(escape_line)
+        .collect::<Vec<_>>()
+        .join("\n"))
 }
 
 #[cfg(test)]

@@ -1,83 +1,163 @@
 //! A file that takes its name only once it is complete and on the disk.
 
-#[cfg(any(unix, test))]
-use std::fs;
-use std::fs::File;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::{Builder, TempPath};
 
-use super::cleanup::remove_on_interrupt;
+use super::stream::Stream;
+use crate::signals;
+
+/// What becomes of a file that has the name already.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Replace {
+    Never,
+    /// The new one has no permission that the old one lacked.
+    Narrowing,
+    /// The new one has the old one's permissions.
+    Alike,
+}
 
 pub struct StagedFile {
-    file: File,
+    pub stream: Stream,
     /// The hidden name that it has meanwhile, where files can't be without one.
     hidden: Option<TempPath>,
-    path: PathBuf,
-    replace: bool,
+    pub path: PathBuf,
+    replace: Replace,
+    /// Fixes the name that it has just before the rename, so that a second attempt clears away
+    /// what a kill left of the first.
+    pub retry_id: Option<u128>,
 }
 
 impl StagedFile {
     /// A `private` file is for its owner alone; any other follows the umask.
-    pub fn create(path: &Path, private: bool, replace: bool) -> io::Result<Self> {
-        let mode = if private { 0o600 } else { 0o666 };
+    pub fn create(path: &Path, private: bool, replace: Replace) -> io::Result<Self> {
+        let awaits_mode = replace == Replace::Alike && path.exists();
+        let mode = if private || awaits_mode { 0o600 } else { 0o666 };
         match unnamed::create(folder_of(path), mode) {
-            Some(file) => Ok(Self {
-                file,
-                hidden: None,
-                path: path.into(),
-                replace,
-            }),
+            Some(file) => Ok(Self::new(file, None, path, replace)),
             None => Self::create_hidden(path, mode, replace),
         }
     }
 
+    fn new(file: File, hidden: Option<TempPath>, path: &Path, replace: Replace) -> Self {
+        Self {
+            stream: Stream::new(file),
+            hidden,
+            path: path.into(),
+            replace,
+            retry_id: None,
+        }
+    }
+
     #[cfg_attr(not(unix), expect(unused_variables))]
-    fn create_hidden(path: &Path, mode: u32, replace: bool) -> io::Result<Self> {
+    fn create_hidden(path: &Path, mode: u32, replace: Replace) -> io::Result<Self> {
         let mut options = File::options();
         options.write(true).create_new(true);
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
-        let (file, hidden) = with_hidden_name(path, |name| options.open(name))?;
-        remove_on_interrupt(&hidden);
-        Ok(Self {
-            file,
-            hidden: Some(hidden),
-            path: path.into(),
-            replace,
+        signals::uninterrupted(|undo| {
+            let (file, hidden) = with_hidden_name(path, |name| options.open(name))?;
+            undo.remove(&hidden);
+            Ok(Self::new(file, Some(hidden), path, replace))
         })
     }
 
-    pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.file.write_all(bytes)
+    /// Takes on the owner and permissions of the file that it will replace, and says whether the
+    /// owner and the group could both be kept.
+    pub fn inherit(&self) -> io::Result<bool> {
+        match fs::symlink_metadata(&self.path) {
+            #[cfg(unix)]
+            Ok(old) if old.is_file() && self.replace != Replace::Never => self.inherit_from(&old),
+            _ => Ok(true),
+        }
     }
 
-    pub fn commit(self) -> io::Result<()> {
-        #[cfg(unix)]
-        if self.replace {
-            restrict_like(&self.file, &self.path)?;
+    #[cfg(unix)]
+    fn inherit_from(&self, old: &fs::Metadata) -> io::Result<bool> {
+        use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+        let file = &self.stream.file;
+        let new = file.metadata()?;
+        let keeps_group = new.gid() == old.gid() || fchown(file, None, Some(old.gid())).is_ok();
+        let keeps_owner = new.uid() == old.uid() || fchown(file, Some(old.uid()), None).is_ok();
+        let mut mode = match self.replace {
+            Replace::Alike if keeps_owner && keeps_group => old.mode() & 0o7777,
+            Replace::Alike => old.mode() & 0o777,
+            _ => old.mode() & new.mode() & 0o777,
+        };
+        if !keeps_group {
+            mode &= !0o070;
         }
-        self.file.sync_all()?;
-        match self.hidden {
-            Some(hidden) if self.replace => hidden.persist(&self.path)?,
-            Some(hidden) => hidden.persist_noclobber(&self.path)?,
-            None => match unnamed::link(&self.file, &self.path) {
+        #[cfg(target_os = "linux")]
+        copy_access_list(&self.path, file)?;
+        // File systems that have no permissions refuse to set any.
+        if mode != file.metadata()?.mode() & 0o7777 {
+            file.set_permissions(fs::Permissions::from_mode(mode))?;
+        }
+        Ok(keeps_owner && keeps_group)
+    }
+
+    /// Gives it its name. The caller syncs it before this, and its folder after.
+    pub fn publish(&mut self) -> io::Result<()> {
+        let (file, path) = (&self.stream.file, &self.path);
+        let replaces = self.replace != Replace::Never;
+        let Some(hidden) = self.hidden.take() else {
+            return match unnamed::link(file, path) {
                 // Only a rename replaces atomically, and it needs a name to start from.
-                Err(error) if self.replace && error.kind() == io::ErrorKind::AlreadyExists => {
-                    let link = |name: &Path| unnamed::link(&self.file, name);
-                    with_hidden_name(&self.path, link)?.1.persist(&self.path)?;
+                Err(error) if replaces && error.kind() == io::ErrorKind::AlreadyExists => {
+                    signals::uninterrupted(|_| self.link_and_rename())
                 }
-                outcome => outcome?,
-            },
+                outcome => outcome,
+            };
+        };
+        signals::uninterrupted(|undo| {
+            undo.forget(&hidden);
+            match replaces {
+                true => Ok(hidden.persist(path)?),
+                false => Ok(hidden.persist_noclobber(path)?),
+            }
+        })
+    }
+
+    fn link_and_rename(&self) -> io::Result<()> {
+        let link = |name: &Path| unnamed::link(&self.stream.file, name);
+        if let Some(id) = self.retry_id {
+            let name = self
+                .path
+                .with_file_name(format!("{}{id:x}{}", HIDDEN.0, HIDDEN.1));
+            // Usually no earlier attempt has left it.
+            let _ = fs::remove_file(&name);
+            if link(&name).is_ok() {
+                return fs::rename(&name, &self.path).inspect_err(|_| drop(fs::remove_file(&name)));
+            }
         }
-        sync_folder(folder_of(&self.path))
+        Ok(with_hidden_name(&self.path, link)?.1.persist(&self.path)?)
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+impl Drop for StagedFile {
+    fn drop(&mut self) {
+        if let Some(hidden) = self.hidden.take() {
+            signals::uninterrupted(|undo| {
+                undo.forget(&hidden);
+                drop(hidden);
+            });
+        }
+    }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
     let parent = path.parent().filter(|parent| *parent != Path::new(""));
     parent.unwrap_or(Path::new("."))
+}
+
+const HIDDEN: (&str, &str) = (".chasse-", ".partial");
+
+/// Whether this is a file that is being staged, or that a kill left so.
+pub fn is_hidden(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(HIDDEN.0) && name.ends_with(HIDDEN.1)
 }
 
 fn with_hidden_name<T>(
@@ -85,27 +165,22 @@ fn with_hidden_name<T>(
     make: impl FnMut(&Path) -> io::Result<T>,
 ) -> io::Result<(T, TempPath)> {
     let mut builder = Builder::new();
-    builder.prefix(".chasse-").suffix(".partial");
+    builder.prefix(HIDDEN.0).suffix(HIDDEN.1);
     Ok(builder.make_in(folder_of(beside), make)?.into_parts())
 }
 
-/// Takes from `file` every permission that the file it will replace doesn't give.
-#[cfg(unix)]
-fn restrict_like(file: &File, replaced: &Path) -> io::Result<()> {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt};
-    let Ok(old) = fs::metadata(replaced) else {
-        return Ok(());
-    };
-    let new = file.metadata()?;
-    let mut mode = new.mode() & old.mode() & 0o777;
-    if new.gid() != old.gid() && std::os::unix::fs::fchown(file, None, Some(old.gid())).is_err() {
-        mode &= !0o070;
+/// With an access list, the group's bits are only a mask: alone, they would let the group in.
+#[cfg(target_os = "linux")]
+fn copy_access_list(from: &Path, to: &File) -> io::Result<()> {
+    use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, lgetxattr};
+    const NAME: &str = "system.posix_acl_access";
+    let mut list = vec![0; 1 << 16];
+    if let Ok(len) = lgetxattr(from, NAME, &mut list[..]) {
+        return Ok(fsetxattr(to, NAME, &list[..len], XattrFlags::empty())?);
     }
-    if mode == new.mode() & 0o777 {
-        // Also the case on file systems that have no permissions, and refuse to set any.
-        return Ok(());
-    }
-    file.set_permissions(fs::Permissions::from_mode(mode))
+    // The folder may have given the new file one. If not, there is nothing to remove.
+    let _ = fremovexattr(to, NAME);
+    Ok(())
 }
 
 /// Makes the names in `folder` survive a power cut.
@@ -164,8 +239,13 @@ mod tests {
     use super::*;
 
     fn staged(path: &Path, replace: bool) -> StagedFile {
+        let replace = if replace {
+            Replace::Narrowing
+        } else {
+            Replace::Never
+        };
         let mut file = StagedFile::create_hidden(path, 0o600, replace).unwrap();
-        file.append(b"new").unwrap();
+        io::Write::write_all(&mut file.stream, b"new").unwrap();
         file
     }
 
@@ -180,15 +260,15 @@ mod tests {
         drop(staged(&path, false));
         assert_eq!(count(folder.path()), 0);
 
-        staged(&path, false).commit().unwrap();
+        staged(&path, false).publish().unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"new");
 
         fs::write(&path, "old").unwrap();
-        let refusal = staged(&path, false).commit().unwrap_err();
+        let refusal = staged(&path, false).publish().unwrap_err();
         assert_eq!(refusal.kind(), io::ErrorKind::AlreadyExists);
         assert_eq!(fs::read(&path).unwrap(), b"old");
 
-        staged(&path, true).commit().unwrap();
+        staged(&path, true).publish().unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"new");
         assert_eq!(count(folder.path()), 1);
     }

@@ -86,7 +86,9 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(&self.folder);
         command.env("HOME", self.home.path());
-        command.env_remove("XDG_CONFIG_HOME");
+        command
+            .env_remove("XDG_CONFIG_HOME")
+            .env_remove("XDG_CACHE_HOME");
         command.stdin(Stdio::piped());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command

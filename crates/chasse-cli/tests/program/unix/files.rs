@@ -20,6 +20,18 @@ fn plaintext_and_keys_are_private_and_ciphertext_follows_the_umask() {
 }
 
 #[test]
+fn a_replacement_keeps_the_owner_and_the_group() {
+    if !rustix::process::geteuid().is_root() {
+        return eprintln!("not run: only root can give a file away");
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("file", sandbox.seal(b"text"));
+    let script = "touch a b; chown 12:34 a b; chmod 640 a b
+        chasse decrypt -i key file -fo a; chasse -d -i key -o b file; stat -c '%u:%g %a %s' a b";
+    sandbox.shell(script).prints(b"12:34 600 4\n12:34 640 4\n");
+}
+
+#[test]
 fn the_input_is_spared_through_links_and_redirections() {
     let sandbox = Sandbox::new();
     sandbox.write("text", "precious");

@@ -2,8 +2,10 @@
 
 mod files;
 mod interruptions;
+mod many;
 mod own_key;
 mod pty;
+mod scarcity;
 mod terminal;
 
 use std::os::unix::fs::MetadataExt;

@@ -1,0 +1,190 @@
+//! Whatever signal ends the program, hidden files go and the terminal gets its settings back.
+//!
+//! The handler does that itself, with no thread, and then dies of the signal, so that a calling
+//! script sees the cause and stops too.
+
+use std::path::Path;
+use std::sync::{Mutex, Once, PoisonError};
+
+static UNDO: Mutex<Undo> = Mutex::new(Undo {
+    names: Vec::new(),
+    #[cfg(unix)]
+    terminal: None,
+});
+
+/// What a signal must undo.
+pub struct Undo {
+    names: Vec<system::Name>,
+    #[cfg(unix)]
+    pub terminal: Option<system::Terminal>,
+}
+
+impl Undo {
+    pub fn remove(&mut self, path: &Path) {
+        self.names.push(system::name(path));
+    }
+
+    pub fn forget(&mut self, path: &Path) {
+        let name = system::name(path);
+        self.names.retain(|other| *other != name);
+    }
+}
+
+/// Runs `change`, which must not wait for long. A signal takes effect before it or after it.
+pub fn uninterrupted<T>(change: impl FnOnce(&mut Undo) -> T) -> T {
+    static WATCH: Once = Once::new();
+    WATCH.call_once(system::watch);
+    let outcome = change(&mut UNDO.lock().unwrap_or_else(PoisonError::into_inner));
+    #[cfg(unix)]
+    system::die_if_told();
+    outcome
+}
+
+#[cfg(unix)]
+pub use system::Terminal;
+
+/// The handler's side makes only system calls: it never allocates, frees or waits for a lock.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "no safe call installs a signal handler")]
+mod system {
+    use std::ffi::{CString, c_int};
+    use std::fs::File;
+    use std::os::fd::BorrowedFd;
+    use std::os::unix::ffi::OsStrExt;
+    use std::sync::atomic::Ordering::SeqCst;
+    use std::sync::atomic::{AtomicI32, fence};
+    use std::{mem, ptr};
+
+    use libc::{SIG_DFL, SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
+    use rustix::fs::{FlockOperation, fcntl_lock};
+    use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
+
+    use super::{Path, UNDO};
+
+    /// A fatal signal that has arrived, or 0.
+    static FATAL: AtomicI32 = AtomicI32::new(0);
+
+    pub type Name = CString;
+
+    pub fn name(path: &Path) -> Name {
+        CString::new(path.as_os_str().as_bytes()).unwrap_or_default()
+    }
+
+    /// A terminal at which a question is being asked.
+    pub struct Terminal {
+        pub file: File,
+        pub settings: Termios,
+        /// What is locked to keep other prompts waiting.
+        pub locked: Option<BorrowedFd<'static>>,
+        pub is_restored: bool,
+    }
+
+    impl Terminal {
+        pub fn restore(&mut self) {
+            if !mem::replace(&mut self.is_restored, true) {
+                // If the terminal is gone, there is nothing to restore.
+                let _ = termios::tcsetattr(&self.file, OptionalActions::Now, &self.settings);
+            }
+        }
+
+        /// Also drops the half-typed answer, which the shell would take for a command.
+        fn abandon(&mut self) {
+            if !self.is_restored {
+                let _ = termios::tcflush(&self.file, QueueSelector::IFlush);
+                self.restore();
+                self.locked
+                    .map(|file| fcntl_lock(file, FlockOperation::Unlock));
+            }
+        }
+    }
+
+    pub fn watch() {
+        #[cfg(target_os = "linux")]
+        let (last, harmless) = (libc::SIGRTMAX(), [0; 0]);
+        #[cfg(not(target_os = "linux"))]
+        let (last, harmless) = (31, [libc::SIGIO, 29 /* SIGINFO */]);
+        let others = [SIGCHLD, SIGCONT, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH];
+        (1..=last)
+            .filter(|signal| !others.contains(signal) && !harmless.contains(signal))
+            .for_each(catch);
+    }
+
+    /// Leaves alone a signal that is ignored: `nohup` and a script's `&` mean it.
+    fn catch(signal: c_int) {
+        // SAFETY: zeros are a valid `sigaction`, the first call only fills it in, and `handle` is
+        // safe to run at any moment.
+        unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            if libc::sigaction(signal, ptr::null(), &mut action) == 0
+                && action.sa_sigaction == SIG_DFL
+            {
+                action.sa_sigaction = handle as extern "C" fn(c_int) as libc::sighandler_t;
+                action.sa_flags = libc::SA_NODEFER;
+                // The terminal is restored even if the shell has taken it back already.
+                libc::sigaddset(&mut action.sa_mask, SIGTTOU);
+                libc::sigaction(signal, &action, ptr::null_mut());
+            }
+        }
+    }
+
+    extern "C" fn handle(signal: c_int) {
+        if signal != SIGTSTP {
+            FATAL.store(signal, SeqCst);
+        } else if let Ok(mut undo) = UNDO.try_lock() {
+            undo.terminal.iter_mut().for_each(Terminal::abandon);
+            drop(undo);
+            die_if_told();
+            act_by_default(SIGTSTP);
+            catch(SIGTSTP);
+        }
+        die_if_told();
+    }
+
+    /// If the lock is taken, its holder comes here on letting go.
+    pub fn die_if_told() {
+        fence(SeqCst);
+        let signal = FATAL.load(SeqCst);
+        if signal != 0
+            && let Ok(mut undo) = UNDO.try_lock()
+        {
+            undo.terminal.iter_mut().for_each(Terminal::abandon);
+            for name in &undo.names {
+                let _ = rustix::fs::unlink(name.as_c_str());
+            }
+            act_by_default(signal);
+            // SAFETY: it takes no pointer. A container's first process survives its own signals.
+            unsafe { libc::_exit(128 + signal) }
+        }
+    }
+
+    fn act_by_default(signal: c_int) {
+        // SAFETY: neither call takes a pointer, and both may be made in a handler.
+        unsafe {
+            libc::signal(signal, SIG_DFL);
+            libc::raise(signal);
+        }
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use super::{Path, PoisonError, UNDO};
+
+    pub type Name = std::path::PathBuf;
+
+    pub fn name(path: &Path) -> Name {
+        path.into()
+    }
+
+    pub fn watch() {
+        /// What a Unix shell reports after Ctrl-C.
+        const INTERRUPTED: i32 = 130;
+        let _ = ctrlc::set_handler(|| {
+            let undo = UNDO.lock().unwrap_or_else(PoisonError::into_inner);
+            undo.names
+                .iter()
+                .for_each(|name| drop(std::fs::remove_file(name)));
+            std::process::exit(INTERRUPTED);
+        });
+    }
+}
