@@ -3,13 +3,18 @@
 #[cfg(feature = "alloc")]
 use alloc::{vec, vec::Vec};
 use core::fmt;
+use core::ops::Range;
 
-use crate::backend::Text;
-use crate::kernel::{BLOCK_LEN, Input, Rounds};
-use crate::keystream;
+use crate::dispatch::Backend;
+use crate::keystream::{self, Keystream};
+use crate::leaf::block::{BLOCK_LEN, Input, KEY_LEN, Rounds};
+use crate::leaf::error::Error;
+use crate::leaf::job::{Forged, Job};
+use crate::leaf::mac::TAG_LEN;
+use crate::leaf::secret::{Secret, verify};
+use crate::leaf::text::Text;
 use crate::message::Message;
-use crate::secret::{Secret, verify};
-use crate::{Backend, Error, KEY_LEN, TAG_LEN};
+use crate::stage::{PACKET_STAGE, with_stage};
 
 /// ChaCha20-Poly1305 as in RFC 8439, with a 12-byte nonce.
 ///
@@ -55,7 +60,7 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
     pub const MAX_TEXT_LEN: u64 = if Self::IS_LEGACY {
         u64::MAX
     } else {
-        u32::MAX as u64 * BLOCK_LEN as u64
+        crate::message::MAX_TEXT_LEN
     };
 
     /// A cipher on the fastest back end that this CPU has.
@@ -188,7 +193,7 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
 
     /// As [`open_text`](Self::open_text), but writes nothing until `tag` has verified, and so
     /// nothing at all after a failure. Use it where others can see the output during the call, as
-    /// in a mapped file. It is slower on long messages, which it reads twice.
+    /// in a mapped file. It is slower beyond 2 KiB, where it reads the input twice.
     pub fn verify_then_open_text(
         &self,
         nonce: &[u8; NONCE_LEN],
@@ -196,15 +201,35 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         text: Text<'_>,
         tag: &[u8; TAG_LEN],
     ) -> Result<(), Error> {
-        Self::check_len(text.len())?;
-        let mut scratch = Secret([0; 512]);
-        let mut message = Message::new(self, nonce);
-        message.update_aad(aad)?;
-        for piece in text.input().chunks(scratch.len()) {
-            message.decrypt(Text::separate(piece, &mut scratch[..piece.len()])?)?;
+        let (len, mut text) = (text.len(), text);
+        Self::check_len(len)?;
+        let pass_len = self
+            .backend
+            .lanes()
+            .map_or(usize::MAX, |lanes| lanes * BLOCK_LEN);
+        if !Self::IS_LEGACY && len < pass_len {
+            // The kernel writes nothing early but whole passes.
+            let subkey = &mut None;
+            let input = self.input(self.backend, nonce, subkey);
+            let verdict = self.backend.open(&mut Job { input, aad, text }, tag);
+            return verdict.map_err(|_| Error::Authentication);
         }
+        if len <= PACKET_STAGE && self.backend.lanes().is_some() {
+            return with_stage::<PACKET_STAGE, _>(|stage| {
+                let plaintext = stage.space(len);
+                self.open_into(nonce, aad, text.input(), plaintext, tag)?;
+                text.output_mut().copy_from_slice(plaintext);
+                Ok(())
+            });
+        }
+        let subkey = &mut None;
+        let input = self.input(self.backend, nonce, subkey);
+        let mut message = Message::new(self.backend, input, Self::IS_LEGACY);
+        message.update_aad(aad)?;
+        message.authenticate(text.input());
         verify(message.tag(), u128::from_le_bytes(*tag))?;
-        Message::new(self, nonce).decrypt(text)
+        xor_from(self.backend, input, 0, text);
+        Ok(())
     }
 
     /// Returns `prefix ‖ ciphertext ‖ tag`.
@@ -234,13 +259,12 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         text: Text<'_>,
     ) -> Result<[u8; TAG_LEN], Error> {
         Self::check_len(text.len())?;
+        let subkey = &mut None;
+        let input = self.input(backend, nonce, subkey);
         let tag = if Self::IS_LEGACY {
-            let mut message = Message::new(self, nonce);
-            message.update_aad(aad)?;
-            message.encrypt(text)?;
-            message.tag()
+            legacy_tag(backend, false, input, aad, text)?
         } else {
-            backend.seal(self.input(backend, nonce, &mut None), aad, text, None)
+            backend.seal(&mut Job { input, aad, text })
         };
         Ok(tag.to_le_bytes())
     }
@@ -251,30 +275,35 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         backend: Backend,
         nonce: &[u8; NONCE_LEN],
         aad: &[u8],
-        mut text: Text<'_>,
+        text: Text<'_>,
         tag: &[u8; TAG_LEN],
     ) -> Result<(), Error> {
         Self::check_len(text.len())?;
         let mut subkey = None;
         let input = self.input(backend, nonce, &mut subkey);
-        let computed = if Self::IS_LEGACY {
-            let mut message = Message::new(self, nonce);
-            message.update_aad(aad)?;
-            message.decrypt(text.reborrow())?;
-            message.tag()
+        let mut job = Job { input, aad, text };
+        let verdict = if Self::IS_LEGACY {
+            let computed = legacy_tag(backend, true, input, aad, job.text.reborrow())?;
+            verify(computed, u128::from_le_bytes(*tag)).map_err(|_| Forged(0..job.text.len()))
         } else {
-            backend.open(input, aad, text.reborrow(), None)
+            backend.open(&mut job, tag)
         };
-        let verdict = verify(computed, u128::from_le_bytes(*tag));
-        if verdict.is_err() {
-            if Self::IS_LEGACY && text.is_in_place() {
-                // Only a `Message` carries a 64-bit counter.
-                Message::new(self, nonce).encrypt(text)?;
-            } else {
-                withdraw(backend, input.skip(1), text);
-            }
-        }
-        verdict
+        verdict.map_err(|Forged(written)| withdraw(backend, job.input, 0, job.text, written))
+    }
+
+    /// A message that is to come in pieces.
+    #[inline]
+    pub(crate) fn message(&self, nonce: &[u8; NONCE_LEN]) -> Message {
+        Message::new(
+            self.backend,
+            self.input(self.backend, nonce, &mut None),
+            Self::IS_LEGACY,
+        )
+    }
+
+    #[inline]
+    pub(crate) fn key(&self) -> &[u8; KEY_LEN] {
+        &self.key
     }
 
     #[inline]
@@ -307,14 +336,51 @@ impl XChaCha20Poly1305 {
     }
 }
 
-/// Takes back the plaintext that a failed open wrote with the keystream from `input` on.
+/// Encrypts or decrypts a whole message of the 2013 construction, and returns its tag.
+fn legacy_tag(
+    backend: Backend,
+    opens: bool,
+    input: Input<'_>,
+    aad: &[u8],
+    text: Text<'_>,
+) -> Result<u128, Error> {
+    let mut message = Message::new(backend, input, true);
+    message.update_aad(aad)?;
+    message.crypt(opens, text)?;
+    Ok(message.tag())
+}
+
+/// Undoes a failed open, and returns its error. Every form of opening comes here.
+///
+/// `text` begins at byte `position` of the message whose block 0 is `input`, and its bytes
+/// `written` hold plaintext. In place, those are encrypted again. A separate output is all zeroed.
 #[cold]
-pub(crate) fn withdraw(backend: Backend, input: Input<'_>, mut text: Text<'_>) {
-    if text.is_in_place() {
-        backend.xor_blocks(input, text);
-    } else {
+#[inline]
+pub(crate) fn withdraw(
+    backend: Backend,
+    input: Input<'_>,
+    position: usize,
+    mut text: Text<'_>,
+    written: Range<usize>,
+) -> Error {
+    if !text.is_in_place() {
         text.output_mut().fill(0);
+    } else if !written.is_empty() {
+        xor_from(
+            backend,
+            input,
+            position + written.start,
+            text.slice(written),
+        );
     }
+    Error::Authentication
+}
+
+/// XORs `text` with the keystream for byte `position` on of the message whose block 0 is `input`.
+fn xor_from(backend: Backend, input: Input<'_>, position: usize, text: Text<'_>) {
+    let mut keystream = Keystream::new(backend, Rounds::TWENTY, input);
+    keystream.seek(BLOCK_LEN as u128 + position as u128);
+    keystream.apply(text);
 }
 
 impl<const NONCE_LEN: usize> fmt::Debug for Aead<NONCE_LEN> {

@@ -1,10 +1,12 @@
 //! The three AEADs, for a message that arrives in pieces.
 
-use crate::backend::Text;
-use crate::kernel::bytes;
+use crate::aead::Aead;
+use crate::leaf::bytes;
+use crate::leaf::error::Error;
+use crate::leaf::mac::TAG_LEN;
+use crate::leaf::secret::verify;
+use crate::leaf::text::Text;
 use crate::message::Message;
-use crate::secret::verify;
-use crate::{Aead, Error, TAG_LEN};
 
 /// Seals one message piece by piece: all the associated data first, then the text.
 ///
@@ -30,7 +32,7 @@ impl Sealer {
     /// Begins a message.
     #[inline]
     pub fn new<const NONCE_LEN: usize>(cipher: &Aead<NONCE_LEN>, nonce: &[u8; NONCE_LEN]) -> Self {
-        Self(Message::new(cipher, nonce))
+        Self(cipher.message(nonce))
     }
 
     /// Adds associated data. Refused once there has been any text.
@@ -42,19 +44,19 @@ impl Sealer {
     /// Encrypts the next piece.
     #[inline]
     pub fn update_in_place(&mut self, buffer: &mut [u8]) -> Result<(), Error> {
-        self.0.encrypt(Text::in_place(buffer))
+        self.0.crypt(false, Text::in_place(buffer))
     }
 
     /// Encrypts the next piece into `output`, which must be as long.
     #[inline]
     pub fn update_into(&mut self, input: &[u8], output: &mut [u8]) -> Result<(), Error> {
-        self.0.encrypt(Text::separate(input, output)?)
+        self.0.crypt(false, Text::separate(input, output)?)
     }
 
     /// Either of the two above, as `text` has it.
     #[inline]
     pub fn update_text(&mut self, text: Text<'_>) -> Result<(), Error> {
-        self.0.encrypt(text)
+        self.0.crypt(false, text)
     }
 
     /// Ends the message and returns its tag.
@@ -76,7 +78,7 @@ impl Opener {
     /// Begins a message.
     #[inline]
     pub fn new<const NONCE_LEN: usize>(cipher: &Aead<NONCE_LEN>, nonce: &[u8; NONCE_LEN]) -> Self {
-        Self(Message::new(cipher, nonce))
+        Self(cipher.message(nonce))
     }
 
     /// Adds associated data. Refused once there has been any text.
@@ -88,19 +90,19 @@ impl Opener {
     /// Decrypts the next piece.
     #[inline]
     pub fn update_in_place(&mut self, buffer: &mut [u8]) -> Result<(), Error> {
-        self.0.decrypt(Text::in_place(buffer))
+        self.0.crypt(true, Text::in_place(buffer))
     }
 
     /// Decrypts the next piece into `output`, which must be as long.
     #[inline]
     pub fn update_into(&mut self, input: &[u8], output: &mut [u8]) -> Result<(), Error> {
-        self.0.decrypt(Text::separate(input, output)?)
+        self.0.crypt(true, Text::separate(input, output)?)
     }
 
     /// Either of the two above, as `text` has it.
     #[inline]
     pub fn update_text(&mut self, text: Text<'_>) -> Result<(), Error> {
-        self.0.decrypt(text)
+        self.0.crypt(true, text)
     }
 
     /// Ends the message and checks its tag, in constant time.

@@ -1,9 +1,10 @@
 //! Nonce layouts, and a position in one keystream. Callers enforce the stream's end.
 
-use crate::backend::Text;
-use crate::kernel::{BLOCK_LEN, CONSTANTS, Input, Rounds, bytes};
-use crate::secret::Secret;
-use crate::{Backend, KEY_LEN};
+use crate::dispatch::Backend;
+use crate::leaf::block::{BLOCK_LEN, Input, KEY_LEN, Rounds};
+use crate::leaf::bytes;
+use crate::leaf::secret::Secret;
+use crate::leaf::text::Text;
 
 pub(crate) const fn assert_nonce_len(len: usize) {
     assert!(matches!(len, 8 | 12 | 24), "a nonce has 8, 12 or 24 bytes");
@@ -20,10 +21,12 @@ pub(crate) fn first_block<'a, const NONCE_LEN: usize>(
     subkey: &'a mut Option<Secret<KEY_LEN>>,
 ) -> Input<'a> {
     let (key, nonce) = match nonce.split_first_chunk() {
-        Some((prefix, rest)) => (
-            &**subkey.insert(hchacha(backend, rounds, key, prefix)),
-            rest,
-        ),
+        Some((prefix, rest)) => {
+            let subkey = subkey.insert(Secret::ZERO);
+            let row = u128::from_le_bytes(*prefix);
+            backend.hchacha(&Input { key, row }, rounds, subkey);
+            (&**subkey, rest)
+        }
         None => (key, &nonce[..]),
     };
     Input {
@@ -32,36 +35,12 @@ pub(crate) fn first_block<'a, const NONCE_LEN: usize>(
     }
 }
 
-/// HChaCha is a block's first and last rows without the final addition, so this subtracts it.
+/// How many of the `len` bytes of keystream from `position` one kernel call may take. Kernels count
+/// in 32 bits, so a 64-bit counter's carry has to fall between two calls.
 #[inline]
-pub(crate) fn hchacha(
-    backend: Backend,
-    rounds: Rounds,
-    key: &[u8; KEY_LEN],
-    input: &[u8; 16],
-) -> Secret<KEY_LEN> {
-    let mut block = Secret::ZERO;
-    backend.block(
-        Input {
-            key,
-            row: u128::from_le_bytes(*input),
-        },
-        rounds,
-        &mut block,
-    );
-    let sums = block.as_chunks().0;
-    let mut subkey = Secret::ZERO;
-    let words = subkey.as_chunks_mut().0;
-    let subtract = |a, b| {
-        u32::from_le_bytes(a)
-            .wrapping_sub(u32::from_le_bytes(b))
-            .to_le_bytes()
-    };
-    for i in 0..4 {
-        words[i] = subtract(sums[i], CONSTANTS.as_chunks().0[i]);
-        words[4 + i] = subtract(sums[12 + i], input.as_chunks().0[i]);
-    }
-    subkey
+pub(crate) fn before_wrap(position: u64, len: usize) -> usize {
+    const PERIOD: u64 = (BLOCK_LEN as u64) << 32;
+    (PERIOD - position % PERIOD).min(len as u64) as usize
 }
 
 #[derive(Clone)]
@@ -99,37 +78,14 @@ impl Keystream {
         self.position
     }
 
-    /// How many bytes can be had without computing a block.
-    pub fn spare(&self) -> usize {
-        self.spare
-    }
-
     #[inline]
     pub fn seek(&mut self, position: u128) {
         let into_block = (position % BLOCK_LEN as u128) as usize;
         self.position = position - into_block as u128;
         self.spare = 0;
         if into_block > 0 {
-            let (backend, rounds) = (self.backend, self.rounds);
-            let (input, block) = self.take(into_block);
-            backend.block(input, rounds, block);
+            self.apply(Text::in_place(&mut Secret([0; BLOCK_LEN])[..into_block]));
         }
-    }
-
-    #[inline]
-    pub fn first_block(&self) -> Input<'_> {
-        Input {
-            key: &self.key,
-            row: self.first_row,
-        }
-    }
-
-    /// Moves to the start of block 1, whose bytes the caller already has.
-    #[inline]
-    pub fn start_at_second(&mut self, block: &[u8; BLOCK_LEN]) {
-        *self.block = *block;
-        self.position = BLOCK_LEN as u128;
-        self.spare = BLOCK_LEN;
     }
 
     #[inline]
@@ -139,13 +95,17 @@ impl Keystream {
         } else {
             text
         };
-        let (backend, rounds) = (self.backend, self.rounds);
         while !rest.is_empty() {
-            let len = self.span(rest.len());
-            let span;
-            (span, rest) = rest.split_at(len);
-            let (input, block) = self.take(len);
-            backend.xor_keystream(input, rounds, span, block);
+            let (len, mut span) = (before_wrap(self.position as u64, rest.len()), rest);
+            (span, rest) = span.split_at(len);
+            let first = Input {
+                key: &self.key,
+                row: self.first_row | (self.position / BLOCK_LEN as u128),
+            };
+            self.backend
+                .xor_keystream(&first, self.rounds, &mut span, &mut self.block);
+            self.position += len as u128;
+            self.spare = len.wrapping_neg() % BLOCK_LEN;
         }
     }
 
@@ -157,30 +117,5 @@ impl Keystream {
         self.spare -= len;
         self.position += len as u128;
         rest
-    }
-
-    /// How much of the next `len` bytes one kernel call may take. Kernels count in 32 bits, so a
-    /// 64-bit counter's carry has to fall between two calls.
-    #[inline]
-    pub fn span(&self, len: usize) -> usize {
-        const PERIOD: u64 = (BLOCK_LEN as u64) << 32;
-        (PERIOD - self.position as u64 % PERIOD).min(len as u64) as usize
-    }
-
-    /// Moves on by `len` bytes from a block boundary, for a kernel to fill in. Returns their first
-    /// block's input, and where to leave the last block if it is only partly used.
-    #[inline]
-    pub fn take(&mut self, len: usize) -> (Input<'_>, &mut [u8; BLOCK_LEN]) {
-        debug_assert_eq!(self.spare, 0);
-        let row = self.first_row | (self.position / BLOCK_LEN as u128);
-        self.position += len as u128;
-        self.spare = len.wrapping_neg() % BLOCK_LEN;
-        (
-            Input {
-                key: &self.key,
-                row,
-            },
-            &mut self.block,
-        )
     }
 }

@@ -14,7 +14,9 @@
 //!
 //! | For | Use |
 //! |---|---|
-//! | A protocol that numbers its messages (RFC 8439) | [`ChaCha20Poly1305`]; the methods are on [`Aead`] |
+//! | Packets or records that a protocol numbers, one at a time | [`sequence`] |
+//! | RFC 8439 with nonces of your own | [`ChaCha20Poly1305`]; the methods are on [`Aead`] |
+//! | A file or stream, in libsodium's format | [`secretstream`] |
 //! | Many packets at once | [`batch`] |
 //! | One huge message on all cores | `parallel` (feature `rayon`) |
 //! | A message that arrives in pieces, or a bare stream cipher | [`hazmat`] |
@@ -44,14 +46,22 @@
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
+#[cfg(feature = "rayon")]
+extern crate std;
 
-mod aead;
+// The layers, from the bottom up. Each imports only from those before it.
+mod leaf;
+
+mod kernel;
+
 #[allow(unsafe_code)]
 mod backend;
+
+mod dispatch;
+
+mod aead;
 pub mod batch;
-mod error;
 mod incremental;
-mod kernel;
 mod keystream;
 mod message;
 #[cfg(feature = "rayon")]
@@ -60,24 +70,24 @@ mod poly1305;
 pub mod quic;
 #[cfg(feature = "getrandom")]
 mod random;
-mod secret;
 pub mod secretstream;
+pub mod sequence;
+mod stage;
 mod stream;
 mod vectored;
+#[cfg(test)]
+mod worst_cases;
 
 pub use aead::{Aead, ChaCha20Poly1305, XChaCha20Poly1305};
-pub use backend::{Backend, Text};
-pub use error::Error;
+pub use dispatch::Backend;
+pub use leaf::block::KEY_LEN;
+pub use leaf::error::Error;
+pub use leaf::mac::TAG_LEN;
+pub use leaf::secret::Secret;
+pub use leaf::text::Text;
 pub use poly1305::Poly1305;
 #[cfg(feature = "getrandom")]
 pub use random::generate_key;
-pub use secret::Secret;
-
-/// The length of every key, in bytes.
-pub const KEY_LEN: usize = 32;
-
-/// The length of every tag, in bytes.
-pub const TAG_LEN: usize = 16;
 
 /// The construction that preceded RFC 8439, for data and peers that still use it.
 pub mod legacy {

@@ -1,52 +1,77 @@
 //! The state of an AEAD message that is sealed or opened piece by piece.
 
-use core::{fmt, mem};
+use core::fmt;
 
-use crate::backend::Text;
-use crate::kernel::mac::{MAC_BLOCK_LEN, MacBlock, lengths_block};
-use crate::kernel::{BLOCK_LEN, Rounds, bytes, mac_key};
-use crate::keystream::Keystream;
-use crate::secret::Secret;
-use crate::{Aead, Error, KEY_LEN, Poly1305};
+use crate::dispatch::Backend;
+use crate::leaf::block::{BLOCK_LEN, Input, KEY_LEN, Rounds, WINDOW_LEN, mac_key};
+use crate::leaf::bytes;
+use crate::leaf::error::Error;
+use crate::leaf::job::{Job, blocks_for};
+use crate::leaf::mac::{MAC_BLOCK_LEN, Mac};
+use crate::leaf::secret::Secret;
+use crate::leaf::text::Text;
+use crate::poly1305::Poly1305;
 
-/// A message in progress, in either direction.
+/// The most text in an RFC 8439 message: block 0 keys the MAC, and the counter has 32 bits.
+pub(crate) const MAX_TEXT_LEN: u64 = u32::MAX as u64 * BLOCK_LEN as u64;
+
+/// Associated data up to this length, which covers TLS's and QUIC's headers, waits for the text.
+const EARLY_AAD_LEN: usize = 64;
+
+/// From this length on, going straight to the text repays the MAC steps that it can't hide.
+const LONG_PIECE: usize = 3 * Backend::CRYPT_UNIT;
+
+/// A message in progress, in either direction. A piece of text takes one of three ways:
 ///
-/// Most have a short header and one piece of text, as in TLS. So nothing is computed until the
-/// first piece, which can then go to the kernel for whole messages.
+/// - Most messages have a short header and one piece, as in TLS. So nothing is computed until the
+///   first piece, which goes to the kernel for whole messages.
+/// - Later pieces draw on a *window* that holds a pass of keystream, and leave their ciphertext in
+///   its place. The pass that refills the window hashes that ciphertext.
+/// - A long piece has its whole passes done directly.
+///
+/// ```text
+/// window:  | done with | ciphertext, not yet hashed | keystream |
+///          0         hashed                       used        filled
+/// ```
 #[derive(Clone)]
 pub(crate) struct Message {
-    keystream: Keystream,
+    backend: Backend,
+    key: Secret<KEY_LEN>,
+    first_row: u128,
+    /// The 2013 construction doesn't pad what it authenticates, and has a 64-bit counter.
+    is_legacy: bool,
+    /// Until it is, the associated data is all in `early_aad`.
+    is_keyed: bool,
+    early_aad: [u8; EARLY_AAD_LEN],
     poly: Poly1305,
+    window: Secret<WINDOW_LEN>,
+    hashed: usize,
+    used: usize,
+    filled: usize,
     aad_len: u64,
     text_len: u64,
     max_text_len: u64,
-    is_legacy: bool,
-    phase: Phase,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Phase {
-    /// The MAC has no key, and holds less than a block of associated data.
-    Unkeyed,
-    /// The MAC is past the first piece, but the keystream hasn't moved.
-    AfterFirstPiece,
-    Streaming,
 }
 
 impl Message {
+    /// `input` is the message's block 0.
     #[inline]
-    pub fn new<const NONCE_LEN: usize>(cipher: &Aead<NONCE_LEN>, nonce: &[u8; NONCE_LEN]) -> Self {
-        let backend = cipher.backend();
-        let mut subkey = None;
-        let input = cipher.input(backend, nonce, &mut subkey);
+    pub fn new(backend: Backend, input: Input<'_>, is_legacy: bool) -> Self {
         Self {
-            keystream: Keystream::new(backend, Rounds::TWENTY, input),
+            backend,
+            key: Secret(*input.key),
+            first_row: input.row,
+            is_legacy,
+            is_keyed: false,
+            early_aad: [0; EARLY_AAD_LEN],
             poly: Poly1305::with_backend(&[0; KEY_LEN], backend),
+            window: Secret::ZERO,
+            hashed: 0,
+            used: 0,
+            filled: 0,
             aad_len: 0,
             text_len: 0,
-            max_text_len: Aead::<NONCE_LEN>::MAX_TEXT_LEN,
-            is_legacy: Aead::<NONCE_LEN>::IS_LEGACY,
-            phase: Phase::Unkeyed,
+            max_text_len: if is_legacy { u64::MAX } else { MAX_TEXT_LEN },
         }
     }
 
@@ -55,193 +80,215 @@ impl Message {
         if self.text_len > 0 {
             return Err(Error::AadAfterText);
         }
-        self.aad_len = self
+        let total = self
             .aad_len
             .checked_add(aad.len() as u64)
             .ok_or(Error::TooLong)?;
-        if self.aad_len < MAC_BLOCK_LEN as u64 {
-            self.poly.buffer(aad);
+        if total <= EARLY_AAD_LEN as u64 {
+            self.early_aad[self.aad_len as usize..total as usize].copy_from_slice(aad);
         } else {
-            self.start_streaming();
+            self.key_mac(BLOCK_LEN);
             self.poly.update(aad);
         }
+        self.aad_len = total;
         Ok(())
     }
 
+    /// Encrypts the next piece, or decrypts it if this `opens`.
     #[inline]
-    pub fn encrypt(&mut self, mut text: Text<'_>) -> Result<(), Error> {
-        if !self.take_as_first_piece(text.len()) {
-            return self.stream(text, Self::encrypt_span);
+    pub fn crypt(&mut self, opens: bool, text: Text<'_>) -> Result<(), Error> {
+        if text.len() as u64 > self.max_text_len - self.text_len {
+            return Err(Error::TooLong);
         }
-        let (backend, input) = (self.keystream.backend(), self.keystream.first_block());
-        self.poly.hand_over(|aad, mac| {
-            backend.seal(input, aad, text.reborrow(), Some(mac));
-        });
-        self.poly
-            .buffer(text.output().as_chunks::<MAC_BLOCK_LEN>().1);
+        if self.text_len > 0 && text.len() <= self.filled - self.used {
+            self.exchange(opens, text);
+        } else if text.is_empty() {
+        } else if !self.is_keyed && !self.is_legacy {
+            self.first_piece(opens, text);
+        } else {
+            self.later_piece(opens, text);
+        }
         Ok(())
     }
 
-    #[inline]
-    pub fn decrypt(&mut self, text: Text<'_>) -> Result<(), Error> {
-        if !self.take_as_first_piece(text.len()) {
-            return self.stream(text, Self::decrypt_span);
+    /// Takes all the ciphertext without decrypting it, so that the tag can be checked first.
+    pub fn authenticate(&mut self, ciphertext: &[u8]) {
+        if !ciphertext.is_empty() {
+            self.end_aad(0);
+            self.poly.update(ciphertext);
+            self.text_len = ciphertext.len() as u64;
         }
-        let (tail, tail_len) = copy_tail(text.input());
-        let (backend, input) = (self.keystream.backend(), self.keystream.first_block());
-        self.poly.hand_over(|aad, mac| {
-            backend.open(input, aad, text, Some(mac));
-        });
-        self.poly.buffer(&tail[..tail_len]);
-        Ok(())
+    }
+
+    /// Has `kernel` encrypt or decrypt and hash the first `len` bytes of an RFC 8439 message's
+    /// text, given their first block. `len` is a positive number of whole blocks.
+    #[cfg(feature = "rayon")]
+    pub fn delegate(&mut self, len: usize, kernel: impl FnOnce(Input<'_>, &mut Mac)) {
+        self.end_aad(0);
+        kernel(block_at(&self.key, self.first_row, 0), self.poly.mac_mut());
+        (self.hashed, self.used, self.text_len) = (self.filled, self.filled, len as u64);
     }
 
     /// Ends the message.
     pub fn tag(&mut self) -> u128 {
         if self.text_len == 0 {
-            self.start_streaming();
-            self.end_aad();
+            self.end_aad(0);
         }
+        self.hash_window();
         if self.is_legacy {
             self.poly.update(&self.text_len.to_le_bytes());
-        } else {
-            self.poly.pad();
-            self.poly
-                .at_boundary()
-                .absorb_block(&lengths_block(self.aad_len, self.text_len));
+            return self.poly.tag();
         }
-        self.poly.tag()
+        let (mac, unhashed) = self.poly.mac_and_unhashed();
+        self.backend
+            .tag(mac, unhashed, [self.aad_len, self.text_len])
     }
 
-    /// Counts a piece, if it can go to the kernel for whole messages.
-    #[inline]
-    fn take_as_first_piece(&mut self, len: usize) -> bool {
-        let suits = self.phase == Phase::Unkeyed
-            && !self.is_legacy
-            && (1..=self.max_text_len).contains(&(len as u64));
-        if suits {
-            (self.phase, self.text_len) = (Phase::AfterFirstPiece, len as u64);
+    fn first_piece(&mut self, opens: bool, mut text: Text<'_>) {
+        let tail = text.len() - text.len() % MAC_BLOCK_LEN;
+        // Decrypting in place overwrites the unfinished MAC block, so it is copied first.
+        if opens {
+            self.poly.buffer(&text.input()[tail..]);
         }
-        suits
+        let job = &mut Job {
+            input: Input {
+                key: &self.key,
+                row: self.first_row,
+            },
+            aad: &self.early_aad[..self.aad_len as usize],
+            text: text.reborrow(),
+        };
+        self.backend.first_piece(opens, job, self.poly.mac_mut());
+        if !opens {
+            self.poly.buffer(&text.output()[tail..]);
+        }
+        (self.is_keyed, self.text_len) = (true, text.len() as u64);
     }
 
-    /// Computes whatever has been put off.
-    fn start_streaming(&mut self) {
-        match mem::replace(&mut self.phase, Phase::Streaming) {
-            Phase::Unkeyed => {
-                // In vectors, block 1 comes free with the MAC's key.
-                let mut blocks = Secret([0; 2 * BLOCK_LEN]);
-                let (backend, input) = (self.keystream.backend(), self.keystream.first_block());
-                backend.xor_blocks(input, Text::in_place(&mut *blocks));
-                let blocks = blocks.as_chunks().0;
-                self.poly.set_key(mac_key(&blocks[0]));
-                self.keystream.start_at_second(&blocks[1]);
-            }
-            Phase::AfterFirstPiece => self
-                .keystream
-                .seek(BLOCK_LEN as u128 + u128::from(self.text_len)),
-            Phase::Streaming => {}
-        }
-    }
-
-    fn stream(&mut self, mut text: Text<'_>, run: fn(&mut Self, Text<'_>)) -> Result<(), Error> {
-        if text.is_empty() {
-            return Ok(());
-        }
-        self.start_streaming();
-        self.count_text(text.len())?;
-        while !text.is_empty() {
-            let len = self.keystream.span(text.len());
-            let span;
-            (span, text) = text.split_at(len);
-            run(self, span);
-        }
-        Ok(())
-    }
-
-    fn count_text(&mut self, len: usize) -> Result<(), Error> {
-        if len as u64 > self.max_text_len - self.text_len {
-            return Err(Error::TooLong);
-        }
+    fn later_piece(&mut self, opens: bool, mut text: Text<'_>) {
         if self.text_len == 0 {
-            self.end_aad();
+            self.end_aad(text.len());
         }
-        self.text_len += len as u64;
-        Ok(())
+        while !text.is_empty() {
+            if self.used == self.filled {
+                self.refill();
+            }
+            let spare = (self.filled - self.used).min(text.len());
+            let direct = self.before_wrap(self.text_len + spare as u64, text.len() - spare);
+            let piece;
+            // The spare bytes have to finish the MAC's block before the kernel can carry on.
+            if direct >= LONG_PIECE && spare >= MAC_BLOCK_LEN {
+                (piece, text) = text.split_at(spare + direct - direct % Backend::CRYPT_UNIT);
+                self.long_piece(opens, piece);
+            } else {
+                (piece, text) = text.split_at(spare);
+                self.exchange(opens, piece);
+            }
+        }
     }
 
-    fn end_aad(&mut self) {
+    /// XORs `text` with keystream from the window, and leaves its ciphertext there.
+    #[inline]
+    fn exchange(&mut self, opens: bool, text: Text<'_>) {
+        let len = text.len();
+        bytes::exchange(opens, text, &mut self.window[self.used..]);
+        self.used += len;
+        self.text_len += len as u64;
+    }
+
+    /// Takes all the window's keystream for the head of `text`, and has the kernel do the rest.
+    ///
+    /// ```text
+    /// text:  | finishes the MAC's block | whole MAC blocks …                 | tail |
+    ///        | keystream from the window       | whole passes                       |
+    ///        0                         hashed  head
+    /// ```
+    ///
+    /// The MAC's blocks and the cipher's are out of step only in the 2013 construction.
+    fn long_piece(&mut self, opens: bool, mut text: Text<'_>) {
+        self.hash_window();
+        let (head, len) = (self.filled - self.used, text.len());
+        let hashed = self.poly.missing();
+        let tail = len - (len - hashed) % MAC_BLOCK_LEN;
+        let first = block_at(&self.key, self.first_row, self.text_len + head as u64);
+        let keystream = &self.window[self.used..];
+        if opens {
+            self.poly.update(&text.input()[..hashed]);
+            self.poly.buffer(&text.input()[tail..]);
+            self.backend
+                .crypt(true, &first, self.poly.mac_mut(), &mut text, head, hashed);
+            bytes::xor(text.slice(0..head), keystream);
+        } else {
+            bytes::xor(text.slice(0..head), keystream);
+            self.poly.update(&text.output()[..hashed]);
+            self.backend
+                .crypt(false, &first, self.poly.mac_mut(), &mut text, head, hashed);
+            self.poly.buffer(&text.output()[tail..]);
+        }
+        (self.hashed, self.used) = (self.filled, self.filled);
+        self.text_len += len as u64;
+    }
+
+    /// Computes keystream from the block that holds the next byte of text, and hashes the window.
+    fn refill(&mut self) {
+        let blocks = self.poly.take_ends(&self.window[self.hashed..self.used]);
+        let blocks = self.hashed + blocks.start..self.hashed + blocks.end;
+        let first = block_at(&self.key, self.first_row, self.text_len);
+        let len = self
+            .backend
+            .refill(&first, self.poly.mac_mut(), &mut self.window, blocks);
+        let into_block = (self.text_len % BLOCK_LEN as u64) as usize;
+        self.filled = self.before_wrap(self.text_len - into_block as u64, len);
+        (self.hashed, self.used) = (into_block, into_block);
+    }
+
+    fn hash_window(&mut self) {
+        if self.hashed < self.used {
+            self.poly.update(&self.window[self.hashed..self.used]);
+            self.hashed = self.used;
+        }
+    }
+
+    /// How many of the `len` bytes of text from `position` one kernel call may take.
+    fn before_wrap(&self, position: u64, len: usize) -> usize {
+        crate::keystream::before_wrap(position.wrapping_add(BLOCK_LEN as u64), len)
+    }
+
+    /// Keys the MAC, if that is still to do. The same pass starts the window for `coming` bytes of
+    /// text.
+    fn key_mac(&mut self, coming: usize) {
+        if self.is_keyed {
+            return;
+        }
+        let len = BLOCK_LEN * blocks_for(coming.min(WINDOW_LEN - BLOCK_LEN));
+        let input = Input {
+            key: &self.key,
+            row: self.first_row,
+        };
+        let keystream = &mut Text::in_place(&mut self.window[..len]);
+        self.backend
+            .xor_keystream(&input, Rounds::TWENTY, keystream, &mut [0; BLOCK_LEN]);
+        *self.poly.mac_mut() = Mac::new(mac_key(&*self.window));
+        self.poly.update(&self.early_aad[..self.aad_len as usize]);
+        (self.is_keyed, self.hashed, self.used, self.filled) = (true, BLOCK_LEN, BLOCK_LEN, len);
+    }
+
+    fn end_aad(&mut self, coming: usize) {
+        self.key_mac(coming);
         if self.is_legacy {
             self.poly.update(&self.aad_len.to_le_bytes());
         } else {
             self.poly.pad();
         }
     }
-
-    /// The kernel starts at a block boundary of the keystream and one of the MAC. In the 2013
-    /// construction these don't coincide, and the MAC's is the earlier.
-    fn encrypt_span(&mut self, mut text: Text<'_>) {
-        let mut head = self.keystream.spare();
-        if head < self.poly.missing() {
-            head += BLOCK_LEN;
-        }
-        if text.len() <= head {
-            self.keystream.apply(text.reborrow());
-            return self.poly.update(text.output());
-        }
-        self.keystream.apply(text.slice(0..head));
-        let unhashed = (head - self.poly.missing()) % MAC_BLOCK_LEN;
-        let (hashed, mut rest) = text.split_at(head - unhashed);
-        self.poly.update(hashed.output());
-
-        let backend = self.keystream.backend();
-        let (input, last_block) = self.keystream.take(rest.len() - unhashed);
-        backend.encrypt(
-            input,
-            self.poly.at_boundary(),
-            rest.reborrow(),
-            unhashed,
-            last_block,
-        );
-        self.poly
-            .update(rest.output().as_chunks::<MAC_BLOCK_LEN>().1);
-    }
-
-    /// As when encrypting, except that the MAC has to read first, so its boundary is the later.
-    fn decrypt_span(&mut self, text: Text<'_>) {
-        let spare = self.keystream.spare().min(text.len());
-        let (head, rest) = text.split_at(spare);
-        self.poly.update(head.input());
-        self.keystream.apply(head);
-
-        let hashed = self.poly.missing();
-        if rest.len() <= hashed {
-            self.poly.update(rest.input());
-            return self.keystream.apply(rest);
-        }
-        let (finishing, unhashed) = rest.input().split_at(hashed);
-        self.poly.update(finishing);
-        let (tail, tail_len) = copy_tail(unhashed);
-
-        let (backend, len) = (self.keystream.backend(), rest.len());
-        let (input, last_block) = self.keystream.take(len);
-        backend.decrypt(
-            input,
-            self.poly.at_boundary(),
-            rest,
-            hashed,
-            len,
-            last_block,
-        );
-        self.poly.update(&tail[..tail_len]);
-    }
 }
 
-/// The ciphertext's unfinished MAC block and its length, before decrypting overwrites it.
-#[inline]
-fn copy_tail(ciphertext: &[u8]) -> (MacBlock, usize) {
-    let tail = ciphertext.as_chunks::<MAC_BLOCK_LEN>().1;
-    (bytes::load_partial(tail).to_le_bytes(), tail.len())
+/// The block whose keystream covers byte `position` of the text.
+fn block_at(key: &[u8; KEY_LEN], first_row: u128, position: u64) -> Input<'_> {
+    Input {
+        key,
+        row: first_row | u128::from(1 + position / BLOCK_LEN as u64),
+    }
 }
 
 impl fmt::Debug for Message {
@@ -249,7 +296,7 @@ impl fmt::Debug for Message {
         f.debug_struct("Message")
             .field("aad_len", &self.aad_len)
             .field("text_len", &self.text_len)
-            .field("backend", &self.keystream.backend())
+            .field("backend", &self.backend)
             .finish_non_exhaustive()
     }
 }
@@ -257,12 +304,36 @@ impl fmt::Debug for Message {
 /// No test can afford the real limit, so this lowers it.
 #[test]
 fn pieces_may_reach_the_limit_but_not_pass_it() {
-    let mut message = Message::new(&Aead::new(&[1; KEY_LEN]), &[2; 12]);
+    let mut message = Message::new(Backend::detect(), Input::BLANK, false);
     message.max_text_len = 100;
-    let mut add = |len: usize| message.encrypt(Text::in_place(&mut [0; 101][..len]));
+    let mut add = |len: usize| message.crypt(false, Text::in_place(&mut [0; 101][..len]));
     assert_eq!(add(101), Err(Error::TooLong));
     assert_eq!(add(60), Ok(()));
     assert_eq!(add(41), Err(Error::TooLong));
     assert_eq!(add(40), Ok(()));
     assert_eq!(add(1), Err(Error::TooLong));
+}
+
+/// Nor can a test afford to reach the 2013 construction's carry, 256 GiB in, so this jumps there.
+#[test]
+fn pieces_carry_a_64_bit_counter() {
+    use crate::keystream::Keystream;
+
+    for backend in Backend::available() {
+        for before in [1, 64, 100, 512, 3500, 5000] {
+            let mut message = Message::new(backend, Input::BLANK, true);
+            message.key_mac(0);
+            message.text_len = MAX_TEXT_LEN - before;
+            let (mut text, mut expected) = ([0; 10_000], [0; 10_000]);
+            message.crypt(false, Text::in_place(&mut text)).unwrap();
+
+            let mut stream = Keystream::new(backend, Rounds::TWENTY, Input::BLANK);
+            stream.seek((1 << 38) - u128::from(before));
+            stream.apply(Text::in_place(&mut expected));
+            assert!(
+                text == expected,
+                "{backend}, {before} bytes before the carry"
+            );
+        }
+    }
 }

@@ -1,7 +1,11 @@
 //! One huge message on all the threads of rayon's current pool, with the standard single tag.
 //!
 //! Each function gives the same result as the [`Aead`] method of its name. Messages under 512 KiB,
-//! and those of the 2013 construction, stay on the calling thread.
+//! and those of the 2013 construction, stay on the calling thread. So does everything if the system
+//! refuses to start rayon's threads.
+//!
+//! **Don't call these in a child of `fork`** if the parent has used rayon: the child has none of the
+//! pool's threads, and waits for them for ever.
 //!
 //! ```
 //! use chasse::{ChaCha20Poly1305, parallel};
@@ -13,12 +17,18 @@
 //! # Ok::<(), chasse::Error>(())
 //! ```
 
-use crate::aead::withdraw;
-use crate::backend::Text;
-use crate::kernel::mac::{MAC_BLOCK_LEN, Mac, Sum, join, lengths_block};
-use crate::kernel::{BLOCK_LEN, Input, bytes, serial};
-use crate::secret::{Secret, verify};
-use crate::{Aead, Backend, Error, TAG_LEN};
+use std::error::Error as _;
+use std::panic;
+use std::sync::OnceLock;
+
+use crate::aead::{Aead, withdraw};
+use crate::dispatch::Backend;
+use crate::leaf::block::{BLOCK_LEN, Input};
+use crate::leaf::error::Error;
+use crate::leaf::mac::power::join;
+use crate::leaf::mac::{MAC_BLOCK_LEN, Mac, Sum, TAG_LEN};
+use crate::leaf::secret::{verify, wipe_stack};
+use crate::leaf::text::Text;
 
 /// Text is halved until it is shorter than this: long enough to dwarf the cost of waking a thread.
 const SPLIT_FROM: usize = 512 * 1024;
@@ -74,11 +84,10 @@ fn seal<const NONCE_LEN: usize>(
     text: Text<'_>,
 ) -> Result<[u8; TAG_LEN], Error> {
     let backend = cipher.backend();
-    if Aead::<NONCE_LEN>::IS_LEGACY || text.len() < SPLIT_FROM {
+    if Aead::<NONCE_LEN>::IS_LEGACY || text.len() < SPLIT_FROM || !has_threads() {
         return cipher.seal_on(backend, nonce, aad, text);
     }
-    Aead::<NONCE_LEN>::check_len(text.len())?;
-    Ok(run::<false>(backend, cipher.input(backend, nonce, &mut None), aad, text).to_le_bytes())
+    Ok(run(cipher, false, nonce, aad, text)?.to_le_bytes())
 }
 
 fn open<const NONCE_LEN: usize>(
@@ -89,76 +98,87 @@ fn open<const NONCE_LEN: usize>(
     tag: &[u8; TAG_LEN],
 ) -> Result<(), Error> {
     let backend = cipher.backend();
-    if Aead::<NONCE_LEN>::IS_LEGACY || text.len() < SPLIT_FROM {
+    if Aead::<NONCE_LEN>::IS_LEGACY || text.len() < SPLIT_FROM || !has_threads() {
         return cipher.open_on(backend, nonce, aad, text, tag);
     }
-    Aead::<NONCE_LEN>::check_len(text.len())?;
-    let mut subkey = None;
-    let input = cipher.input(backend, nonce, &mut subkey);
-    let computed = run::<true>(backend, input, aad, text.reborrow());
+    let computed = run(cipher, true, nonce, aad, text.reborrow())?;
     verify(computed, u128::from_le_bytes(*tag))
-        .inspect_err(|_| withdraw_parts(backend, input.skip(1), text))
+        .inspect_err(|_| withdraw_parts(backend, cipher.input(backend, nonce, &mut None), 0, text))
 }
 
-fn run<const OPEN: bool>(backend: Backend, input: Input<'_>, aad: &[u8], text: Text<'_>) -> u128 {
-    let lengths = lengths_block(aad.len() as u64, text.len() as u64);
-    let mut mac = serial::start_mac(backend, input);
-    serial::absorb_padded(backend, &mut mac, aad);
-    run_parts::<OPEN>(backend, input.skip(1), &mut mac, text);
-    mac.absorb_block(&lengths);
-    mac.tag()
+/// Whether there is a pool to run on. Left to start its global one itself, rayon panics if it can't.
+fn has_threads() -> bool {
+    static HAS_GLOBAL_POOL: OnceLock<bool> = OnceLock::new();
+    let start = || match rayon::ThreadPoolBuilder::new().build_global() {
+        Ok(()) => true,
+        // An error with a source is the system's refusal.
+        Err(error) if error.source().is_some() => false,
+        // Someone has tried before, and only a panic tells whether they failed.
+        Err(_) => panic::catch_unwind(rayon::current_num_threads).is_ok(),
+    };
+    // WebAssembly has no threads, and a failed start would stop rayon from making do without.
+    rayon::current_thread_index().is_some()
+        || !cfg!(target_family = "wasm") && *HAS_GLOBAL_POOL.get_or_init(start)
 }
 
-/// Encrypts or decrypts `text`, and absorbs its ciphertext with padding.
-fn run_parts<const OPEN: bool>(
-    backend: Backend,
-    input: Input<'_>,
-    mac: &mut Mac,
-    mut text: Text<'_>,
-) {
+/// Encrypts or decrypts the message, and returns its tag.
+fn run<const NONCE_LEN: usize>(
+    cipher: &Aead<NONCE_LEN>,
+    opens: bool,
+    nonce: &[u8; NONCE_LEN],
+    aad: &[u8],
+    text: Text<'_>,
+) -> Result<u128, Error> {
     let len = text.len();
-    if len >= SPLIT_FROM {
-        let (first, second) = halves(text);
-        let second_input = input.skip(first.len() / BLOCK_LEN);
-        let second_blocks = second.len().div_ceil(MAC_BLOCK_LEN);
-        let mut second_mac = mac.clone();
-        second_mac.sum = Sum::ZERO;
-        rayon::join(
-            || run_parts::<OPEN>(backend, input, mac, first),
-            || run_parts::<OPEN>(backend, second_input, &mut second_mac, second),
-        );
-        mac.sum = join(&mac.key, mac.sum, second_mac.sum, second_blocks);
+    Aead::<NONCE_LEN>::check_len(len)?;
+    let (shared, end) = text.split_at(len - len % Backend::CRYPT_UNIT);
+    let mut message = cipher.message(nonce);
+    message.update_aad(aad)?;
+    message.delegate(shared.len(), |first, mac| {
+        run_parts(cipher.backend(), opens, first, mac, shared)
+    });
+    message.crypt(opens, end)?;
+    Ok(message.tag())
+}
+
+/// Each part is hashed from zero, and the sums are joined through powers of r.
+fn run_parts(backend: Backend, opens: bool, first: Input<'_>, mac: &mut Mac, mut text: Text<'_>) {
+    if text.len() < SPLIT_FROM {
+        return backend.crypt(opens, &first, mac, &mut text, 0, 0);
+    }
+    let (left, right) = halves(text);
+    let (right_first, right_blocks) = (
+        first.skip(left.len() / BLOCK_LEN),
+        right.len() / MAC_BLOCK_LEN,
+    );
+    let mut right_mac = Mac {
+        key: mac.key.clone(),
+        sum: Sum::ZERO,
+    };
+    rayon::join(
+        || run_parts(backend, opens, first, mac, left),
+        || run_parts(backend, opens, right_first, &mut right_mac, right),
+    );
+    join(mac, &right_mac.sum, right_blocks);
+    right_mac.wipe();
+    wipe_stack(1024);
+}
+
+fn withdraw_parts(backend: Backend, input: Input<'_>, position: usize, text: Text<'_>) {
+    let len = text.len();
+    if len < SPLIT_FROM {
+        withdraw(backend, input, position, text, 0..len);
         return;
     }
-
-    let whole = len - len % MAC_BLOCK_LEN;
-    let mut last_block = Secret::ZERO;
-    let mut tail = bytes::load_partial(&text.input()[whole..]);
-    if OPEN {
-        backend.decrypt(input, mac, text, 0, len, &mut last_block);
-    } else {
-        backend.encrypt(input, mac, text.reborrow(), 0, &mut last_block);
-        tail = bytes::load_partial(&text.output()[whole..]);
-    }
-    if whole < len {
-        mac.absorb_block(&tail.to_le_bytes());
-    }
-}
-
-fn withdraw_parts(backend: Backend, input: Input<'_>, text: Text<'_>) {
-    if text.len() < SPLIT_FROM {
-        return withdraw(backend, input, text);
-    }
-    let (first, second) = halves(text);
-    let second_input = input.skip(first.len() / BLOCK_LEN);
+    let (left, right) = halves(text);
+    let middle = position + left.len();
     rayon::join(
-        || withdraw_parts(backend, input, first),
-        || withdraw_parts(backend, second_input, second),
+        || withdraw_parts(backend, input, position, left),
+        || withdraw_parts(backend, input, middle, right),
     );
 }
 
-/// The first half is a whole number of passes on every back end.
 fn halves(text: Text<'_>) -> (Text<'_>, Text<'_>) {
-    let middle = (text.len() / 2).next_multiple_of(4096);
+    let middle = (text.len() / 2).next_multiple_of(Backend::CRYPT_UNIT);
     text.split_at(middle)
 }

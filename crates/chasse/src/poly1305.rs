@@ -1,11 +1,21 @@
 //! The one-time authenticator, for input in pieces of any size.
 
 use core::fmt;
+use core::ops::Range;
 
-use crate::kernel::bytes;
-use crate::kernel::mac::{MAC_BLOCK_LEN, Mac, MacKey};
-use crate::secret::{Secret, verify};
-use crate::{Backend, Error, KEY_LEN, TAG_LEN};
+use crate::dispatch::Backend;
+use crate::leaf::block::KEY_LEN;
+use crate::leaf::bytes;
+use crate::leaf::error::Error;
+use crate::leaf::mac::{self, MAC_BLOCK_LEN, Mac, TAG_LEN};
+use crate::leaf::secret::{Secret, verify, wipe_stack};
+
+/// The stack that a step may leave secrets in. With 64-bit registers it spills nothing.
+const STEP_STACK: usize = if cfg!(target_pointer_width = "64") {
+    0
+} else {
+    256
+};
 
 /// Poly1305. **A key must authenticate only one message**: two tags under it allow forgery.
 ///
@@ -36,7 +46,7 @@ impl Poly1305 {
     pub fn mac(one_time_key: &[u8; KEY_LEN], message: &[u8]) -> [u8; TAG_LEN] {
         let mut poly = Self::new(one_time_key);
         poly.update(message);
-        poly.finish()
+        poly.tag().to_le_bytes()
     }
 
     /// An authenticator on the fastest back end that this CPU has.
@@ -50,28 +60,18 @@ impl Poly1305 {
     pub fn with_backend(one_time_key: &[u8; KEY_LEN], backend: Backend) -> Self {
         Self {
             backend,
-            mac: Mac::new(MacKey::new(one_time_key)),
+            mac: Mac::new(one_time_key),
             block: Secret::ZERO,
             buffered: 0,
         }
     }
 
     /// Adds the next piece of the message.
-    pub fn update(&mut self, mut data: &[u8]) {
-        if self.buffered > 0 {
-            let head;
-            (head, data) = data.split_at(self.missing().min(data.len()));
-            self.buffer(head);
-            if self.buffered < MAC_BLOCK_LEN {
-                return;
-            }
-            self.pad();
-        }
-        let (blocks, tail) = data.as_chunks();
+    pub fn update(&mut self, data: &[u8]) {
+        let blocks = data[self.take_ends(data)].as_chunks().0;
         if !blocks.is_empty() {
-            self.mac.absorb(self.backend, blocks);
+            self.backend.absorb(&mut self.mac, blocks);
         }
-        self.buffer(tail);
     }
 
     /// The tag of all the pieces.
@@ -90,21 +90,49 @@ impl Poly1305 {
     /// Ends the message. It takes no ownership, as a move would leave an unwiped copy behind.
     #[inline]
     pub(crate) fn tag(&mut self) -> u128 {
-        if self.buffered > 0 {
-            self.mac
-                .absorb_last(u128::from_le_bytes(*self.block), self.buffered);
+        #[inline(never)]
+        fn finish(Mac { key, sum }: &mut Mac, last: &[u8; MAC_BLOCK_LEN], len: usize) -> u128 {
+            if len > 0 {
+                // The end marker of a short last block falls inside it.
+                *sum = mac::step(*sum, key, u128::from_le_bytes(*last) | 1 << (8 * len), 0);
+            }
+            mac::tag(*sum, key)
         }
-        self.mac.tag()
+        let tag = finish(&mut self.mac, &self.block, self.buffered);
+        wipe_stack(STEP_STACK);
+        tag
     }
 
-    /// Fills an unfinished block with zeros.
+    /// Fills an unfinished block with zeros, and absorbs it.
     #[inline]
     pub(crate) fn pad(&mut self) {
-        if self.buffered > 0 {
-            self.mac.absorb_block(&self.block);
-            *self.block = [0; MAC_BLOCK_LEN];
-            self.buffered = 0;
+        #[inline(never)]
+        fn step(Mac { key, sum }: &mut Mac, block: &[u8; MAC_BLOCK_LEN]) {
+            *sum = mac::step(*sum, key, u128::from_le_bytes(*block), 1);
         }
+        if self.buffered > 0 {
+            step(&mut self.mac, &self.block);
+            wipe_stack(STEP_STACK);
+            (*self.block, self.buffered) = ([0; MAC_BLOCK_LEN], 0);
+        }
+    }
+
+    /// Takes the bytes of `data` that finish the unfinished block, and those that begin a new one.
+    /// Returns the whole blocks between them, which the caller must absorb next.
+    #[inline]
+    pub(crate) fn take_ends(&mut self, data: &[u8]) -> Range<usize> {
+        let start = self.missing().min(data.len());
+        if start > 0 {
+            self.buffer(&data[..start]);
+            if self.buffered == MAC_BLOCK_LEN {
+                self.pad();
+            }
+        }
+        let tail = data[start..].as_chunks::<MAC_BLOCK_LEN>().1;
+        if !tail.is_empty() {
+            self.buffer(tail);
+        }
+        start..data.len() - tail.len()
     }
 
     /// How many bytes would finish the unfinished block, if there is one.
@@ -112,22 +140,16 @@ impl Poly1305 {
         self.buffered.wrapping_neg() % MAC_BLOCK_LEN
     }
 
-    /// The state for a kernel to carry on from, at a block boundary.
-    pub(crate) fn at_boundary(&mut self) -> &mut Mac {
-        debug_assert_eq!(self.buffered, 0);
+    /// The state for a kernel to carry on from. It doesn't include the unfinished block.
+    #[inline]
+    pub(crate) fn mac_mut(&mut self) -> &mut Mac {
         &mut self.mac
     }
 
-    /// Gives the key to an authenticator that was made with zeros, and has absorbed no block.
-    pub(crate) fn set_key(&mut self, one_time_key: &[u8; KEY_LEN]) {
-        self.mac.key = MacKey::new(one_time_key);
-    }
-
-    /// Has `kernel` take over the unfinished block's bytes, and the state.
+    /// That state, and the unfinished block's bytes.
     #[inline]
-    pub(crate) fn hand_over(&mut self, kernel: impl FnOnce(&[u8], &mut Mac)) {
-        kernel(&self.block[..self.buffered], &mut self.mac);
-        (*self.block, self.buffered) = ([0; MAC_BLOCK_LEN], 0);
+    pub(crate) fn mac_and_unhashed(&mut self) -> (&mut Mac, &[u8]) {
+        (&mut self.mac, &self.block[..self.buffered])
     }
 
     /// `data` must fit in the unfinished block, and be shorter than a whole one.
@@ -136,6 +158,13 @@ impl Poly1305 {
         let added = bytes::load_partial(data) << (8 * self.buffered);
         *self.block = (u128::from_le_bytes(*self.block) | added).to_le_bytes();
         self.buffered += data.len();
+    }
+}
+
+impl Drop for Poly1305 {
+    #[inline]
+    fn drop(&mut self) {
+        self.mac.wipe();
     }
 }
 

@@ -2,9 +2,9 @@
 
 use core::fmt;
 
-use crate::kernel::{Input, Rounds, header_mask};
-use crate::secret::Secret;
-use crate::{Backend, KEY_LEN};
+use crate::dispatch::Backend;
+use crate::leaf::block::{Input, KEY_LEN};
+use crate::leaf::secret::Secret;
 
 /// A header-protection key, wiped on drop.
 ///
@@ -33,10 +33,7 @@ impl HeaderKey {
     #[inline]
     #[must_use]
     pub fn mask(&self, sample: &[u8; 16]) -> [u8; 5] {
-        let mut block = Secret::ZERO;
-        self.backend
-            .block(self.input(sample), Rounds::TWENTY, &mut block);
-        header_mask(&block)
+        self.backend.header_mask(&self.input(sample))
     }
 
     #[inline]

@@ -24,8 +24,13 @@
 #[cfg(feature = "alloc")]
 use alloc::{vec, vec::Vec};
 
-use crate::hazmat::{ChaCha20, hchacha20};
-use crate::{Error, KEY_LEN, Poly1305, Secret, TAG_LEN, Text};
+use crate::leaf::block::KEY_LEN;
+use crate::leaf::error::Error;
+use crate::leaf::mac::TAG_LEN;
+use crate::leaf::secret::Secret;
+use crate::leaf::text::Text;
+use crate::poly1305::Poly1305;
+use crate::stream::{ChaCha20, hchacha20};
 
 /// The length of a stream's header, which is not secret.
 pub const HEADER_LEN: usize = 24;

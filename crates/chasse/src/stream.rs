@@ -2,10 +2,11 @@
 
 use core::fmt;
 
-use crate::backend::Text;
-use crate::kernel::{BLOCK_LEN, Rounds};
+use crate::dispatch::Backend;
 use crate::keystream::{self, Keystream};
-use crate::{Backend, Error, KEY_LEN};
+use crate::leaf::block::{BLOCK_LEN, Input, KEY_LEN, Rounds};
+use crate::leaf::error::Error;
+use crate::leaf::text::Text;
 
 /// ChaCha20 as in RFC 8439: a 12-byte nonce and a 32-bit counter.
 pub type ChaCha20 = ChaCha<20, 12>;
@@ -140,5 +141,7 @@ impl<const ROUNDS: usize, const NONCE_LEN: usize> fmt::Debug for ChaCha<ROUNDS, 
 
 /// HChaCha20, with which XChaCha20 derives a key from the first 16 bytes of its nonce.
 pub fn hchacha20(key: &[u8; KEY_LEN], input: &[u8; 16]) -> [u8; KEY_LEN] {
-    *keystream::hchacha(Backend::detect(), Rounds::TWENTY, key, input)
+    let (mut subkey, row) = ([0; KEY_LEN], u128::from_le_bytes(*input));
+    Backend::detect().hchacha(&Input { key, row }, Rounds::TWENTY, &mut subkey);
+    subkey
 }

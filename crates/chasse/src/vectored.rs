@@ -3,19 +3,19 @@
 //! A kernel call has a fixed cost of several hundred bytes' worth, and copying is some twenty
 //! times cheaper than encrypting. So short slices are joined first, and only long ones go alone.
 
-use crate::backend::Text;
+use crate::aead::{Aead, withdraw};
+use crate::leaf::error::Error;
+use crate::leaf::mac::TAG_LEN;
+use crate::leaf::secret::verify;
+use crate::leaf::text::Text;
 use crate::message::Message;
-use crate::secret::verify;
-use crate::{Aead, Error, TAG_LEN};
+use crate::stage::{PACKET_STAGE, join, with_stage};
 
 /// A slice of this length is worth a kernel call of its own.
 const LONG: usize = 4096;
 
-/// How much stack is used to join a whole packet, and to join part of a longer message.
-const PACKET_STAGE: usize = 2048;
+/// How much stack is used to join part of a longer message.
 const MESSAGE_STAGE: usize = 8192;
-
-type Direction = fn(&mut Message, Text<'_>) -> Result<(), Error>;
 
 /// Scatter/gather: the text is the slices joined in order, and so is the result.
 impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
@@ -42,9 +42,9 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
                 stage.run(buffers, |text| self.seal_in_place(nonce, aad, text))
             });
         }
-        let mut message = Message::new(self, nonce);
+        let mut message = self.message(nonce);
         message.update_aad(aad)?;
-        self.run_in_place(&mut message, Message::encrypt, buffers)?;
+        self.run_in_place(&mut message, false, buffers)?;
         Ok(message.tag().to_le_bytes())
     }
 
@@ -61,12 +61,18 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
                 stage.run(buffers, |text| self.open_in_place(nonce, aad, text, tag))
             });
         }
-        let mut message = Message::new(self, nonce);
+        let mut message = self.message(nonce);
         message.update_aad(aad)?;
-        self.run_in_place(&mut message, Message::decrypt, buffers)?;
+        self.run_in_place(&mut message, true, buffers)?;
         let verdict = verify(message.tag(), u128::from_le_bytes(*tag));
         if verdict.is_err() {
-            self.run_in_place(&mut Message::new(self, nonce), Message::encrypt, buffers)?;
+            let (backend, subkey, mut position) = (self.backend(), &mut None, 0);
+            let input = self.input(backend, nonce, subkey);
+            for buffer in buffers {
+                let len = buffer.len();
+                withdraw(backend, input, position, Text::in_place(buffer), 0..len);
+                position += len;
+            }
         }
         verdict
     }
@@ -82,9 +88,9 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         if let Some(text) = Self::join_if_short(inputs, output)? {
             return self.seal_on(self.backend(), nonce, aad, text);
         }
-        let mut message = Message::new(self, nonce);
+        let mut message = self.message(nonce);
         message.update_aad(aad)?;
-        run_into(&mut message, Message::encrypt, inputs, output)?;
+        run_into(&mut message, false, inputs, output)?;
         Ok(message.tag().to_le_bytes())
     }
 
@@ -100,23 +106,24 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         let verdict = if let Some(text) = Self::join_if_short(inputs, output)? {
             self.open_on(self.backend(), nonce, aad, text, tag)
         } else {
-            let mut message = Message::new(self, nonce);
+            let mut message = self.message(nonce);
             message.update_aad(aad)?;
-            run_into(&mut message, Message::decrypt, inputs, output)?;
+            run_into(&mut message, true, inputs, output)?;
             verify(message.tag(), u128::from_le_bytes(*tag))
         };
         verdict.inspect_err(|_| output.fill(0))
     }
 
     /// Back ends without vectors gain nothing from joining, and may have little stack.
-    fn fits_one_stage(&self, buffers: &[&mut [u8]]) -> Result<bool, Error> {
+    pub(crate) fn fits_one_stage(&self, buffers: &[&mut [u8]]) -> Result<bool, Error> {
         let len = total_len(buffers).ok_or(Error::TooLong)?;
         Self::check_len(len)?;
-        Ok(len <= PACKET_STAGE && self.backend().is_fused())
+        Ok(len <= PACKET_STAGE && self.backend().lanes().is_some())
     }
 
     /// Checks the lengths, and returns the whole text if one kernel call should take it.
-    fn join_if_short<'a>(
+    #[inline]
+    pub(crate) fn join_if_short<'a>(
         inputs: &[&'a [u8]],
         output: &'a mut [u8],
     ) -> Result<Option<Text<'a>>, Error> {
@@ -134,13 +141,13 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
     fn run_in_place(
         &self,
         message: &mut Message,
-        direction: Direction,
+        opens: bool,
         buffers: &mut [&mut [u8]],
     ) -> Result<(), Error> {
         let is_joinable = |pair: &[&mut [u8]]| short_run(pair, MESSAGE_STAGE) == 2;
-        if !self.backend().is_fused() || !buffers.windows(2).any(is_joinable) {
+        if self.backend().lanes().is_none() || !buffers.windows(2).any(is_joinable) {
             let mut pieces = buffers.iter_mut();
-            return pieces.try_for_each(|piece| direction(message, Text::in_place(piece)));
+            return pieces.try_for_each(|piece| message.crypt(opens, Text::in_place(piece)));
         }
         with_stage::<MESSAGE_STAGE, _>(|stage| {
             let mut rest = buffers;
@@ -148,8 +155,8 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
                 let run;
                 (run, rest) = rest.split_at_mut(short_run(rest, MESSAGE_STAGE).max(1));
                 match run {
-                    [only] => direction(message, Text::in_place(only))?,
-                    _ => stage.run(run, |text| direction(message, Text::in_place(text)))?,
+                    [only] => message.crypt(opens, Text::in_place(only))?,
+                    _ => stage.run(run, |text| message.crypt(opens, Text::in_place(text)))?,
                 }
             }
             Ok(())
@@ -159,7 +166,7 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
 
 fn run_into(
     message: &mut Message,
-    direction: Direction,
+    opens: bool,
     mut inputs: &[&[u8]],
     mut output: &mut [u8],
 ) -> Result<(), Error> {
@@ -169,8 +176,8 @@ fn run_into(
         (run, inputs) = inputs.split_at(short_run(inputs, 2 * MESSAGE_STAGE).max(1));
         (part, output) = output.split_at_mut(run.iter().map(|input| input.len()).sum());
         match run {
-            [only] => direction(message, Text::separate(only, part)?)?,
-            _ => direction(message, Text::in_place(join(run, part)))?,
+            [only] => message.crypt(opens, Text::separate(only, part)?)?,
+            _ => message.crypt(opens, Text::in_place(join(run, part)))?,
         }
     }
     Ok(())
@@ -191,49 +198,4 @@ fn short_run(slices: &[impl AsRef<[u8]>], room: usize) -> usize {
         len < LONG && total < room
     })
     .count()
-}
-
-/// Copies `slices` to the start of `space`, and returns that part of it.
-fn join<'a>(slices: &[impl AsRef<[u8]>], space: &'a mut [u8]) -> &'a mut [u8] {
-    let mut len = 0;
-    for slice in slices {
-        let slice = slice.as_ref();
-        space[len..][..slice.len()].copy_from_slice(slice);
-        len += slice.len();
-    }
-    &mut space[..len]
-}
-
-/// Room on the stack for joined slices.
-struct Stage<'a> {
-    space: &'a mut [u8],
-    /// How much has to be wiped.
-    used: usize,
-}
-
-impl Stage<'_> {
-    /// Runs `work` on a joined copy of `buffers`, and copies the result back.
-    fn run<T>(&mut self, buffers: &mut [&mut [u8]], work: impl FnOnce(&mut [u8]) -> T) -> T {
-        let text = join(buffers, self.space);
-        self.used = self.used.max(text.len());
-        let result = work(text);
-        let mut rest = &*text;
-        for buffer in buffers {
-            let part;
-            (part, rest) = rest.split_at(buffer.len());
-            buffer.copy_from_slice(part);
-        }
-        result
-    }
-}
-
-#[inline(never)] // so that only the callers that need it pay for the stack
-fn with_stage<const SIZE: usize, T>(work: impl FnOnce(&mut Stage<'_>) -> T) -> T {
-    let space = &mut [0; SIZE];
-    let mut stage = Stage { space, used: 0 };
-    let result = work(&mut stage);
-    let used = &mut stage.space[..stage.used];
-    used.fill(0);
-    zeroize::optimization_barrier(used);
-    result
 }

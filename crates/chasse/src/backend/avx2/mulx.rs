@@ -3,7 +3,7 @@
 //! It is `radix64::step`, whose comment has the algebra and whose assertions bound every sum here.
 
 use super::ymm::HasAvx2;
-use crate::kernel::mac::{MacBlock, MacKey, Sum};
+use crate::leaf::mac::{MacBlock, MacKey, Sum};
 
 /// A quarter of the step. The sum h is (rdx, h1, h2). No flag lives from one part to the next.
 macro_rules! step_part {

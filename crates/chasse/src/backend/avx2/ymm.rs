@@ -4,22 +4,22 @@ use core::arch::asm;
 use core::arch::x86_64::*;
 use core::marker::PhantomData;
 
-use crate::backend::Text;
-use crate::kernel::bytes;
 use crate::kernel::round::Word;
-use crate::kernel::simd::vector::Vector;
+use crate::kernel::vector::{Blocks, Vector};
+use crate::leaf::bytes;
+use crate::leaf::text::Text;
 
 /// A token for a CPU with AVX2 and BMI2.
 ///
 /// # Safety
 ///
 /// A value may exist only on such a CPU, which must have AVX-512 F, VL and BW too if `AVX512`.
-pub(in crate::backend) unsafe trait HasAvx2: Copy {
+pub(crate) unsafe trait HasAvx2: Copy {
     const AVX512: bool;
 }
 
 #[derive(Clone, Copy)]
-pub(in crate::backend) struct Ymm<C>(pub(super) __m256i, PhantomData<C>);
+pub(crate) struct Ymm<C>(pub(super) __m256i, PhantomData<C>);
 
 /// The shuffle masks that rotate each word left by 16 bits and by 8.
 #[derive(Clone, Copy)]
@@ -110,7 +110,7 @@ fn pinned(mut x: __m256i) -> __m256i {
 impl<C: HasAvx2> Ymm<C> {
     /// The caller must hold a `C` or another `Ymm<C>`.
     #[inline(always)]
-    fn new(vector: __m256i) -> Self {
+    pub(super) fn new(vector: __m256i) -> Self {
         Self(vector, PhantomData)
     }
 
@@ -169,6 +169,7 @@ impl<C: HasAvx2> Word for Ymm<C> {
 
 impl<C: HasAvx2> Vector for Ymm<C> {
     type Cpu = C;
+    type Pass = Blocks<8>;
 
     const ROWS: usize = 2;
 
@@ -242,13 +243,23 @@ impl<C: HasAvx2> Vector for Ymm<C> {
     }
 
     #[inline(always)]
-    fn xor_partial(self, text: Text<'_>) {
+    fn xor_partial(cpu: C, text: Text<'_>, keystream: &[u8]) {
         if !C::AVX512 {
-            let mut keystream = [0; 32];
-            self.store(&mut keystream);
-            return bytes::xor(text, &keystream[..31]);
+            return bytes::xor(text, keystream);
         }
-        // SAFETY: `self` proves AVX-512.
-        unsafe { xor_masked(self.0, text) }
+        // SAFETY: the token proves AVX-512.
+        unsafe { xor_masked(Self::load(cpu, keystream).0, text) }
+    }
+}
+
+/// Implements `Simd::prefetch`.
+#[inline(always)]
+pub(in crate::backend) fn prefetch<T>(data: &T) {
+    for line in 0..size_of::<T>().div_ceil(64) {
+        let address = core::ptr::from_ref(data)
+            .cast::<i8>()
+            .wrapping_add(64 * line);
+        // SAFETY: every x86-64 CPU has the instruction, and it can't fault.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address) };
     }
 }

@@ -1,13 +1,14 @@
-//! AVX-512 with IFMA: sixteen blocks a pass, each of which first hashes its share of the text
-//! in eight lanes, while the vector registers are free.
+//! AVX-512 with IFMA: sixteen blocks a pass, and Poly1305 in eight lanes. Those outrun woven steps
+//! on all but short texts, so the MAC runs before or after the cipher.
 
-use super::poly1305::{self, EightLanes};
-use super::zmm::Zmm;
-use crate::backend::Backend;
+use super::limbs44::HasIfma;
+use super::poly1305;
+use super::zmm::{HasAvx512, Zmm};
 use crate::backend::avx2::mulx;
-use crate::backend::avx2::ymm::{HasAvx2, Ymm};
-use crate::kernel::mac::{MacBlock, MacKey, Sum};
-use crate::kernel::simd::Machine;
+use crate::backend::avx2::ymm::{self, HasAvx2, Ymm};
+use crate::kernel::machine::Machine;
+use crate::kernel::simd::Simd;
+use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
 
 cpufeatures::new!(
     cpu,
@@ -19,51 +20,59 @@ cpufeatures::new!(
     "avx512ifma"
 );
 
-entry_points! {
-    name: "avx512ifma",
-    features: "avx2,bmi2,avx512f,avx512vl,avx512bw,avx512ifma",
-    is_supported: cpu::get,
-    machine: Ifma = Ifma::new(),
-    absorb: poly1305::absorb,
-}
-
 #[derive(Clone, Copy)]
-pub(super) struct Ifma(());
+pub(crate) struct Ifma(());
 
 impl Ifma {
     #[inline]
-    #[target_feature(enable = "avx2,bmi2,avx512f,avx512vl,avx512bw,avx512ifma")]
-    fn new() -> Self {
-        Self(())
+    pub fn detect() -> Option<Self> {
+        cpu::get().then_some(Self(()))
     }
 }
 
-// SAFETY: `new` needs all those features.
+// SAFETY: only `detect` makes one.
 unsafe impl HasAvx2 for Ifma {
     const AVX512: bool = true;
 }
+// SAFETY: likewise.
+unsafe impl HasAvx512 for Ifma {}
+// SAFETY: likewise.
+unsafe impl HasIfma for Ifma {}
 
 impl Machine for Ifma {
-    type Wide = Zmm;
-    type Narrow = Ymm<Self>;
-    type Hasher = EightLanes;
-
     const ABSORB_FROM: usize = 288;
-    const BATCH_ABSORB_FROM: usize = 384;
-    const BATCH_MAX_LEN: usize = 2048;
+    const STACK: [usize; 5] = [256, 384, 768, 3072, 4096];
 
-    #[inline(always)]
-    fn cpu(self) -> Self {
-        self
-    }
-
-    #[inline(always)]
-    fn backend(self) -> Backend {
-        Backend(&KERNELS)
-    }
+    call_with_features!("avx2,bmi2,avx512f,avx512vl,avx512bw,avx512ifma");
 
     #[inline(always)]
     fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
         mulx::step(self, sum, key, block)
+    }
+
+    #[inline(always)]
+    fn absorb_long(self, mac: &mut Mac, blocks: &[MacBlock]) {
+        self.call(
+            #[inline(always)]
+            move || poly1305::absorb(self, mac, blocks),
+        );
+    }
+}
+
+impl Simd for Ifma {
+    type Wide = Zmm<Self>;
+    type Narrow = Ymm<Self>;
+    type Unwoven = Self;
+
+    const UNWOVEN_FROM: usize = Self::ABSORB_FROM;
+
+    #[inline(always)]
+    fn unwoven(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn prefetch<T>(self, data: &T) {
+        ymm::prefetch(data);
     }
 }

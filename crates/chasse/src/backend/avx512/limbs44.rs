@@ -2,13 +2,19 @@
 
 use core::arch::x86_64::*;
 
-use super::ifma::Ifma;
-use crate::kernel::mac::{MacBlock, Sum};
+use crate::leaf::mac::{MacBlock, Sum};
+
+/// A token for a CPU with IFMA.
+///
+/// # Safety
+///
+/// A value may exist only on a CPU with AVX-512 F and IFMA.
+pub(super) unsafe trait HasIfma: Copy {}
 
 const MASK_44: u64 = (1 << 44) - 1;
 const MASK_42: u64 = (1 << 42) - 1;
 
-/// Limb i of each lane's number, in vector i. Made only from an `Ifma` or another of these.
+/// Limb i of each lane's number, in vector i. Made only from a token or another of these.
 #[derive(Clone, Copy)]
 pub(super) struct Numbers([__m512i; 3]);
 
@@ -62,7 +68,7 @@ const LANE_BLOCKS: [i64; 8] = [0, 4, 1, 5, 2, 6, 3, 7];
 impl Numbers {
     /// `sum` in the lanes of `mask`, and zero in the others.
     #[inline(always)]
-    pub fn splat(_: Ifma, Sum { low, high, top }: Sum, mask: u8) -> Self {
+    pub fn splat(_: impl HasIfma, Sum { low, high, top }: Sum, mask: u8) -> Self {
         let limbs = [
             low & MASK_44,
             (low >> 44 | high << 20) & MASK_44,
@@ -77,7 +83,7 @@ impl Numbers {
 
     /// Eight blocks with their end markers.
     #[inline(always)]
-    pub fn load(_: Ifma, blocks: &[MacBlock; 8]) -> Self {
+    pub fn load(_: impl HasIfma, blocks: &[MacBlock; 8]) -> Self {
         let at = blocks.as_ptr().cast::<__m512i>();
         // SAFETY: the token proves AVX-512, and two unaligned loads cover the array exactly.
         let (first, second) = unsafe { (_mm512_loadu_si512(at), _mm512_loadu_si512(at.add(1))) };
@@ -86,7 +92,7 @@ impl Numbers {
 
     /// Up to seven blocks with their end markers. The other lanes hold the marker alone.
     #[inline(always)]
-    pub fn load_some(_: Ifma, blocks: &[MacBlock]) -> Self {
+    pub fn load_some(_: impl HasIfma, blocks: &[MacBlock]) -> Self {
         let (at, halves) = (
             blocks.as_ptr().cast::<i64>(),
             (1u32 << (2 * (blocks.len() % 8))) - 1,

@@ -1,7 +1,8 @@
-//! AVX-512, at two widths.
+//! AVX-512, with and without IFMA.
 
-pub(super) mod ifma;
+pub(crate) mod ifma;
 mod limbs44;
 mod poly1305;
-pub(super) mod vl;
+pub(crate) mod vl;
+mod wide;
 mod zmm;

@@ -2,25 +2,34 @@
 
 use core::arch::asm;
 use core::arch::x86_64::*;
+use core::marker::PhantomData;
 
-use super::ifma::Ifma;
-use crate::backend::Text;
+use crate::kernel::lanes26::Lanes;
+use crate::kernel::machine::Machine;
 use crate::kernel::round::Word;
-use crate::kernel::simd::vector::Vector;
+use crate::kernel::vector::{Blocks, Vector};
+use crate::leaf::mac::MacBlock;
+
+/// A token for a CPU with AVX-512.
+///
+/// # Safety
+///
+/// A value may exist only on a CPU with AVX-512 F.
+pub(crate) unsafe trait HasAvx512: Copy {}
 
 #[derive(Clone, Copy)]
-pub(super) struct Zmm(__m512i);
+pub(crate) struct Zmm<C>(__m512i, PhantomData<C>);
 
-impl Zmm {
-    /// The caller must hold a token or another vector.
+impl<C: HasAvx512> Zmm<C> {
+    /// The caller must hold a `C` or another `Zmm<C>`.
     #[inline(always)]
     fn new(vector: __m512i) -> Self {
-        Self(vector)
+        Self(vector, PhantomData)
     }
 
     #[inline(always)]
     fn rotate<const BITS: i32>(self) -> Self {
-        Self(on_registers!(_mm512_rol_epi32::<BITS>(self.0)))
+        Self::new(on_registers!(_mm512_rol_epi32::<BITS>(self.0)))
     }
 }
 
@@ -32,15 +41,15 @@ fn pinned(mut x: __m512i) -> __m512i {
     x
 }
 
-impl Word for Zmm {
+impl<C: HasAvx512> Word for Zmm<C> {
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        Self(on_registers!(_mm512_add_epi32(self.0, other.0)))
+        Self::new(on_registers!(_mm512_add_epi32(self.0, other.0)))
     }
 
     #[inline(always)]
     fn xor(self, other: Self) -> Self {
-        Self(on_registers!(_mm512_xor_si512(self.0, other.0)))
+        Self::new(on_registers!(_mm512_xor_si512(self.0, other.0)))
     }
 
     #[inline(always)]
@@ -64,45 +73,46 @@ impl Word for Zmm {
     }
 }
 
-impl Vector for Zmm {
-    type Cpu = Ifma;
+impl<C: HasAvx512> Vector for Zmm<C> {
+    type Cpu = C;
+    type Pass = Blocks<16>;
 
     const ROWS: usize = 4;
 
     #[inline(always)]
-    fn splat(_: Ifma, word: u32) -> Self {
-        Self(on_registers!(_mm512_set1_epi32(word as i32)))
+    fn splat(_: C, word: u32) -> Self {
+        Self::new(on_registers!(_mm512_set1_epi32(word as i32)))
     }
 
     #[inline(always)]
-    fn first_word(_: Ifma, word: u32) -> Self {
-        Self(on_registers!(_mm512_zextsi128_si512(_mm_cvtsi32_si128(
+    fn first_word(_: C, word: u32) -> Self {
+        Self::new(on_registers!(_mm512_zextsi128_si512(_mm_cvtsi32_si128(
             word as i32
         ))))
     }
 
     #[inline(always)]
-    fn splat_row(_: Ifma, row: u128) -> Self {
-        Self(on_registers!(_mm512_broadcast_i32x4(_mm_set_epi64x(
+    fn splat_row(_: C, row: u128) -> Self {
+        Self::new(on_registers!(_mm512_broadcast_i32x4(_mm_set_epi64x(
             (row >> 64) as i64,
             row as i64
         ))))
     }
 
     #[inline(always)]
-    fn gather_rows(_: Ifma, [a, b, c, d]: [&[u8; 16]; 4]) -> Self {
+    fn gather_rows(_: C, [a, b, c, d]: [&[u8; 16]; 4]) -> Self {
         // SAFETY: the token proves AVX-512, and each unaligned load reads one whole array.
         unsafe {
             let low = _mm256_loadu2_m128i(b.as_ptr().cast(), a.as_ptr().cast());
             let high = _mm256_loadu2_m128i(d.as_ptr().cast(), c.as_ptr().cast());
-            Self(_mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high))
+            Self::new(_mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high))
         }
     }
 
     #[inline(always)]
-    fn load(_: Ifma, bytes: &[u8]) -> Self {
+    fn load(_: C, bytes: &[u8]) -> Self {
         // SAFETY: the token proves AVX-512, slicing checks the length, and the load needs no alignment.
-        Self(unsafe { _mm512_loadu_si512(bytes[..64].as_ptr().cast()) })
+        Self::new(unsafe { _mm512_loadu_si512(bytes[..64].as_ptr().cast()) })
     }
 
     #[inline(always)]
@@ -113,7 +123,7 @@ impl Vector for Zmm {
 
     #[inline(always)]
     fn turn<const BY: usize>(self) -> Self {
-        Self(on_registers!(turn_rows!(_mm512_shuffle_epi32, self.0, BY)))
+        Self::new(on_registers!(turn_rows!(_mm512_shuffle_epi32, self.0, BY)))
     }
 
     #[inline(always)]
@@ -128,7 +138,8 @@ impl Vector for Zmm {
     }
 
     #[inline(always)]
-    fn order_blocks([Self(a), Self(b), Self(c), Self(d)]: [Self; 4]) -> [Self; 4] {
+    fn order_blocks(rows: [Self; 4]) -> [Self; 4] {
+        let (a, b, c, d) = (rows[0].0, rows[1].0, rows[2].0, rows[3].0);
         on_registers!({
             // Rows 0 and 1 of a pair of vectors, then rows 2 and 3.
             let (ab_low, ab_high) = (
@@ -140,30 +151,103 @@ impl Vector for Zmm {
                 _mm512_shuffle_i32x4::<0xee>(c, d),
             );
             [
-                Self(_mm512_shuffle_i32x4::<0x88>(ab_low, cd_low)),
-                Self(_mm512_shuffle_i32x4::<0xdd>(ab_low, cd_low)),
-                Self(_mm512_shuffle_i32x4::<0x88>(ab_high, cd_high)),
-                Self(_mm512_shuffle_i32x4::<0xdd>(ab_high, cd_high)),
+                Self::new(_mm512_shuffle_i32x4::<0x88>(ab_low, cd_low)),
+                Self::new(_mm512_shuffle_i32x4::<0xdd>(ab_low, cd_low)),
+                Self::new(_mm512_shuffle_i32x4::<0x88>(ab_high, cd_high)),
+                Self::new(_mm512_shuffle_i32x4::<0xdd>(ab_high, cd_high)),
             ]
         })
     }
 
     #[inline(always)]
     fn pinned(self) -> Self {
-        Self(on_registers!(pinned(self.0)))
+        Self::new(on_registers!(pinned(self.0)))
+    }
+}
+
+impl<C: Machine + HasAvx512> Lanes for Zmm<C> {
+    type Cpu = C;
+
+    const ORDER: &[usize] = &[0, 4, 1, 5, 2, 6, 3, 7];
+
+    #[inline(always)]
+    fn splat(_: C, value: u64) -> Self {
+        Self::new(on_registers!(_mm512_set1_epi64(value as i64)))
     }
 
     #[inline(always)]
-    fn xor_partial(self, mut text: Text<'_>) {
-        let mask = (1 << (text.len() % 64)) - 1;
-        // SAFETY: `self` proves AVX-512, and the mask confines both accesses to the text's bytes.
+    fn from_values(_: C, values: [u64; 8]) -> Self {
+        // SAFETY: the token proves AVX-512, and the unaligned load covers the array exactly.
+        Self::new(unsafe { _mm512_loadu_si512(values.as_ptr().cast()) })
+    }
+
+    #[inline(always)]
+    fn load(_: C, blocks: &[MacBlock]) -> [Self; 2] {
+        let at = blocks[..8].as_ptr().cast::<__m512i>();
+        // SAFETY: the token proves AVX-512, and two unaligned loads cover the eight blocks exactly.
         unsafe {
-            let input = _mm512_maskz_loadu_epi8(mask, text.input().as_ptr().cast());
-            _mm512_mask_storeu_epi8(
-                text.output_mut().as_mut_ptr().cast(),
-                mask,
-                _mm512_xor_si512(input, self.0),
-            );
+            let (first, second) = (_mm512_loadu_si512(at), _mm512_loadu_si512(at.add(1)));
+            [
+                Self::new(_mm512_unpacklo_epi64(first, second)),
+                Self::new(_mm512_unpackhi_epi64(first, second)),
+            ]
         }
     }
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self::new(on_registers!(_mm512_add_epi64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self::new(on_registers!(_mm512_and_si512(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn or(self, other: Self) -> Self {
+        Self::new(on_registers!(_mm512_or_si512(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn shift_left(self, bits: u32) -> Self {
+        Self::new(on_registers!(_mm512_sll_epi64(
+            self.0,
+            _mm_cvtsi32_si128(bits as i32)
+        )))
+    }
+
+    #[inline(always)]
+    fn shift_right(self, bits: u32) -> Self {
+        Self::new(on_registers!(_mm512_srl_epi64(
+            self.0,
+            _mm_cvtsi32_si128(bits as i32)
+        )))
+    }
+
+    #[inline(always)]
+    fn multiply(self, other: Self) -> Self {
+        Self::new(on_registers!(multiply(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn total(self) -> u64 {
+        on_registers!(_mm512_reduce_add_epi64(self.0)) as u64
+    }
+}
+
+/// In assembly, for the same reason as at 256 bits.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn multiply(a: __m512i, b: __m512i) -> __m512i {
+    let product;
+    // SAFETY: one AVX-512 instruction on registers.
+    unsafe {
+        asm!(
+            "vpmuludq {}, {}, {}",
+            lateout(zmm_reg) product, in(zmm_reg) a, in(zmm_reg) b,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    product
 }

@@ -9,47 +9,45 @@ mod umulh;
 mod registers;
 mod rounds;
 
-use registers::{Neon, Registers};
+pub(crate) use registers::Neon;
+use registers::Registers;
 
-use super::Backend;
-use crate::kernel::mac::{MacBlock, MacKey, Sum};
-use crate::kernel::simd::Machine;
-use crate::kernel::simd::hasher::{Scalar, absorb_scalar};
-use crate::kernel::simd::pass::Weave;
-
-entry_points! {
-    name: "neon",
-    features: "neon",
-    // This back end is compiled only for targets that require it.
-    is_supported: || true,
-    machine: Neon = Neon,
-    absorb: absorb_scalar,
-}
+use crate::kernel::machine::Machine;
+use crate::kernel::simd::Simd;
+use crate::kernel::weave;
+use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
 
 impl Machine for Neon {
-    type Wide = Registers<2>;
-    type Narrow = Registers<1>;
-    type Hasher = Scalar<Self>;
+    const STACK: [usize; 5] = [256, 384, 768, 3072, 4096];
 
-    const BATCH_MAX_LEN: usize = 2048;
-
-    #[inline(always)]
-    fn cpu(self) -> Self {
-        self
-    }
-
-    #[inline(always)]
-    fn backend(self) -> Backend {
-        Backend(&KERNELS)
-    }
-
-    #[inline(always)]
-    fn later_rounds(self, words: &mut [Self::Wide; 16], doubles: u32, weave: &mut impl Weave) {
-        rounds::later_rounds(words, doubles, weave);
-    }
+    call_with_features!("neon");
 
     #[inline(always)]
     fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
         umulh::step(sum, key, block)
+    }
+}
+
+impl Simd for Neon {
+    type Wide = Registers<2>;
+    type Narrow = Registers<1>;
+    type Unwoven = Self;
+
+    const WOVEN_BLOCKS: usize = weave::most_blocks(4);
+
+    #[inline(always)]
+    fn unwoven(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn rounds(
+        self,
+        words: &mut [Self::Wide; 16],
+        doubles: usize,
+        mac: &mut Mac,
+        blocks: &[MacBlock],
+    ) {
+        rounds::rounds(self, words, doubles, mac, blocks);
     }
 }

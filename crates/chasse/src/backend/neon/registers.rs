@@ -5,15 +5,22 @@ use core::arch::asm;
 use core::array;
 
 use crate::kernel::round::Word;
-use crate::kernel::simd::vector::Vector;
+use crate::kernel::vector::{Blocks, Vector};
 
 /// Needs no proof: the target requires NEON.
 #[derive(Clone, Copy)]
-pub(super) struct Neon;
+pub(crate) struct Neon;
+
+impl Neon {
+    #[inline]
+    pub fn detect() -> Option<Self> {
+        Some(Self)
+    }
+}
 
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(super) struct Registers<const N: usize>(pub [uint32x4_t; N]);
+pub(crate) struct Registers<const N: usize>(pub [uint32x4_t; N]);
 
 /// Builds a vector from an expression for its row `$i`.
 macro_rules! each_row {
@@ -78,6 +85,8 @@ impl<const N: usize> Word for Registers<N> {
 
 impl<const N: usize> Vector for Registers<N> {
     type Cpu = Neon;
+    /// Only the vector of two registers runs whole passes.
+    type Pass = Blocks<8>;
 
     const ROWS: usize = N;
 

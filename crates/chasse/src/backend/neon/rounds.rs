@@ -12,10 +12,11 @@
 //! ```
 
 use core::arch::aarch64::uint32x4_t;
-use core::arch::asm;
 
 use super::registers::{Registers, rotate_8_shuffle};
-use crate::kernel::simd::pass::{ScalarStep, Weave};
+use crate::kernel::machine::Machine;
+use crate::kernel::weave::{self, Stages};
+use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
 
 /// The assembly finds these at offsets 0, 32 and 64.
 #[repr(C)]
@@ -125,48 +126,40 @@ const fn register(stage: usize, row: usize, index: usize) -> usize {
     2 * if word == 11 { 9 } else { word } + index % 2
 }
 
-macro_rules! plain_asm {
-    ($($lines:expr),*; $($operands:tt)*) => { asm!($($lines),*, $($operands)*) };
-}
-
-macro_rules! nothing {
-    ($part:literal) => {
-        ""
-    };
-}
-
-/// Implements `Machine::later_rounds`.
+/// Implements `Simd::rounds`, which begins with stage 2, where word 11 has the shared registers.
 #[inline(always)]
-pub(super) fn later_rounds(x: &mut [Registers<2>; 16], doubles: u32, weave: &mut impl Weave) {
-    let mut memory = Memory {
+pub(super) fn rounds(
+    machine: impl Machine,
+    x: &mut [Registers<2>; 16],
+    doubles: usize,
+    mac: &mut Mac,
+    blocks: &[MacBlock],
+) {
+    let memory = &mut Memory {
         word_9: x[9],
         word_11: x[11],
         rotate_8: rotate_8_shuffle(),
     };
     x[9] = x[11];
-    for left in (0..doubles).rev() {
-        stage::<2>(x, &mut memory, weave.step_or_defer(2));
-        stage::<3>(x, &mut memory, weave.step_or_defer(3));
-        if left == 0 {
-            break;
-        }
-        stage::<0>(x, &mut memory, weave.step_or_defer(0));
-        stage::<1>(x, &mut memory, weave.step_or_defer(1));
-    }
+    weave::later_rounds::<3, 4>(machine, &mut State { x, memory }, doubles, mac, blocks);
     x[11] = memory.word_11;
 }
 
-#[inline(always)]
-fn stage<const STAGE: usize>(
-    x: &mut [Registers<2>; 16],
-    memory: &mut Memory,
-    step: Option<ScalarStep<'_>>,
-) {
-    // SAFETY: base and NEON instructions, on `memory`'s three fields and registers that it declares.
-    unsafe {
-        match step {
-            Some(step) => stage!(asm_with_step(step;), x, memory, step_part),
-            None => stage!(plain_asm(), x, memory, nothing),
+struct State<'a> {
+    x: &'a mut [Registers<2>; 16],
+    memory: &'a mut Memory,
+}
+
+impl Stages for State<'_> {
+    #[inline(always)]
+    fn stage<const STAGE: usize>(&mut self, sum: &mut Sum, key: &MacKey, group: &[MacBlock]) {
+        let (x, memory) = (&mut *self.x, &mut *self.memory);
+        // SAFETY: base and NEON instructions, on `memory`'s three fields and registers that it declares.
+        unsafe {
+            match group.get(STAGE) {
+                Some(block) => stage!(asm_with_step(sum, key, block;), x, memory, step_part),
+                None => stage!(plain_asm(), x, memory, no_step),
+            }
         }
     }
 }

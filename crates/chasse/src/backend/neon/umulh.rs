@@ -2,8 +2,7 @@
 //!
 //! It is `radix64::step`, whose comment has the algebra and whose assertions bound every sum here.
 
-use crate::kernel::mac::{MacBlock, MacKey, Sum};
-use crate::kernel::simd::pass::ScalarStep;
+use crate::leaf::mac::{MacBlock, MacKey, Sum};
 
 /// A sixth of the step. No flag lives from one part to the next.
 macro_rules! step_part {
@@ -52,18 +51,18 @@ macro_rules! step_part {
 
 /// `asm!` for lines that include the six parts, with the operands that those need.
 macro_rules! asm_with_step {
-    ($step:expr; $($lines:expr),*; $($operands:tt)*) => {
+    ($sum:expr, $key:expr, $block:expr; $($lines:expr),*; $($operands:tt)*) => {
         core::arch::asm!(
             $($lines),*,
-            h0 = inout(reg) $step.sum.low,
-            h1 = inout(reg) $step.sum.high,
-            h2 = inout(reg) $step.sum.top,
-            x = inout(reg) u64::from_le_bytes($step.block.as_chunks().0[0]) => _,
-            y = inout(reg) u64::from_le_bytes($step.block.as_chunks().0[1]) => _,
+            h0 = inout(reg) $sum.low,
+            h1 = inout(reg) $sum.high,
+            h2 = inout(reg) $sum.top,
+            x = inout(reg) u64::from_le_bytes($block.as_chunks().0[0]) => _,
+            y = inout(reg) u64::from_le_bytes($block.as_chunks().0[1]) => _,
             one = in(reg) 1_u64,
-            r0 = in(reg) $step.key.r0,
-            r1 = in(reg) $step.key.r1,
-            s1 = in(reg) $step.key.s1,
+            r0 = in(reg) $key.r0,
+            r1 = in(reg) $key.r1,
+            s1 = in(reg) $key.s1,
             middle = out(reg) _,
             upper = out(reg) _,
             $($operands)*
@@ -73,15 +72,10 @@ macro_rules! asm_with_step {
 
 #[inline(always)]
 pub(super) fn step(mut sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
-    let step = ScalarStep {
-        sum: &mut sum,
-        key,
-        block,
-    };
     // SAFETY: base instructions, on registers that it declares.
     unsafe {
         asm_with_step!(
-            step;
+            sum, key, block;
             step_part!(0), step_part!(1), step_part!(2), step_part!(3), step_part!(4), step_part!(5);
             options(pure, nomem, nostack),
         );

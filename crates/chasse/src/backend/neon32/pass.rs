@@ -10,9 +10,9 @@
 
 use core::arch::asm;
 
-use super::Neon;
-use crate::backend::Text;
-use crate::kernel::{BLOCK_LEN, CONSTANTS, Input, Rounds};
+use super::token::Neon;
+use crate::leaf::block::{BLOCK_LEN, CONSTANTS, Input, Rounds};
+use crate::leaf::text::Text;
 
 pub(super) const BLOCKS: usize = 3;
 pub(super) const PASS_LEN: usize = BLOCKS * BLOCK_LEN;
@@ -151,7 +151,7 @@ impl<'a> Pass<'a> {
                 in("r1") output,
                 in("r2") &self.rows,
                 in("r3") self.key,
-                in("r12") self.rounds.doubles(),
+                in("r12") self.rounds.doubles() as u32,
                 clobber_abi("C"),
             );
         }

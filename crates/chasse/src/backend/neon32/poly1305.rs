@@ -10,9 +10,10 @@
 use core::arch::asm;
 use core::array;
 
-use super::Neon;
-use crate::backend::portable;
-use crate::kernel::mac::{self, MacBlock, MacKey, Sum, limbs26};
+use super::token::Neon;
+use crate::backend::portable::Portable;
+use crate::kernel::machine::steps;
+use crate::leaf::mac::{self, MacBlock, MacKey, Sum, limbs26};
 
 /// For fewer blocks, squaring r and changing radix cost more instructions than the lanes save.
 const FEWEST_BLOCKS: usize = 8;
@@ -47,13 +48,9 @@ const _: () = {
 
 pub(super) fn absorb(neon: Neon, sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> Sum {
     if blocks.len() < FEWEST_BLOCKS {
-        return portable::absorb(sum, key, blocks);
+        return steps(Portable, sum, key, blocks);
     }
-    let r = Sum {
-        low: key.r0,
-        high: key.r1,
-        top: 0,
-    };
+    let r = key.r();
     let squared = mac::step(r, key, 0, 0);
     let (pairs, odd) = blocks.as_chunks();
     let (pairs, last) = pairs.split_at(pairs.len() - 1);
@@ -62,7 +59,7 @@ pub(super) fn absorb(neon: Neon, sum: Sum, key: &MacKey, blocks: &[MacBlock]) ->
     absorb_pairs(neon, &mut h, &lanes(squared, squared), pairs);
     absorb_pairs(neon, &mut h, &lanes(squared, r), last);
     let sum = limbs26::merge(h.map(|[even, odd]| u64::from(even + odd)));
-    portable::absorb(sum, key, odd)
+    steps(Portable, sum, key, odd)
 }
 
 #[inline(always)]

@@ -1,19 +1,74 @@
 //! Plain Rust, one block at a time: for every CPU, and small enough for microcontrollers.
 
-use super::{Kernels, Text};
-use crate::kernel::mac::{self, MacBlock, MacKey, Sum};
+use crate::kernel::machine::{Machine, steps};
 use crate::kernel::round::{Word, stage};
-use crate::kernel::{BLOCK_LEN, Block, CONSTANTS, Input, Rounds, bytes};
+use crate::kernel::serial::Serial;
+use crate::leaf::block::{BLOCK_LEN, Block, CONSTANTS, Input, Rounds};
+use crate::leaf::bytes;
+use crate::leaf::mac::{self, Mac, MacBlock, MacKey, Sum};
+use crate::leaf::text::Text;
 
-pub(super) static KERNELS: Kernels = Kernels {
-    name: "portable",
-    is_supported: || true,
-    block,
-    xor_keystream,
-    absorb,
-    fused: None,
-    lanes: None,
-};
+#[derive(Clone, Copy)]
+pub(crate) struct Portable;
+
+impl Machine for Portable {
+    const ABSORB_FROM: usize = 0;
+    // s390x, for one, gives every frame 160 bytes to save registers in.
+    const STACK: [usize; 5] = [if cfg!(target_os = "none") { 512 } else { 1024 }; 5];
+
+    #[inline(never)]
+    fn call<T>(self, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
+    /// Not forced inline: a build for size keeps one copy.
+    fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
+        mac::step(sum, key, u128::from_le_bytes(*block), 1)
+    }
+
+    #[inline(never)]
+    fn absorb_long(self, mac: &mut Mac, blocks: &[MacBlock]) {
+        mac.sum = steps(self, mac.sum, &mac.key, blocks);
+    }
+}
+
+impl Serial for Portable {
+    type Pass = Block;
+    const ZEROS: Block = [0; BLOCK_LEN];
+
+    fn fill(self, first: Input<'_>, pass: &mut Block) {
+        self.block(first, Rounds::TWENTY, pass);
+    }
+
+    fn block(self, input: Input<'_>, rounds: Rounds, block: &mut Block) {
+        block[..16].copy_from_slice(&CONSTANTS);
+        block[16..48].copy_from_slice(input.key);
+        block[48..].copy_from_slice(&input.row.to_le_bytes());
+        let words = block.as_chunks_mut().0;
+
+        let mut x: [u32; 16] = core::array::from_fn(|i| u32::from_le_bytes(words[i]));
+        for _ in 0..rounds.doubles() {
+            stage::<_, 0>(&mut x);
+            stage::<_, 1>(&mut x);
+            stage::<_, 2>(&mut x);
+            stage::<_, 3>(&mut x);
+        }
+        for (word, mixed) in words.iter_mut().zip(x) {
+            *word = u32::from_le_bytes(*word).add(mixed).to_le_bytes();
+        }
+    }
+
+    fn xor(self, mut input: Input<'_>, rounds: Rounds, mut text: Text<'_>, last_block: &mut Block) {
+        while !text.is_empty() {
+            let len = text.len().min(BLOCK_LEN);
+            let piece;
+            (piece, text) = text.split_at(len);
+            self.block(input, rounds, last_block);
+            bytes::xor(piece, last_block);
+            input = input.skip(1);
+        }
+    }
+}
 
 impl Word for u32 {
     #[inline(always)]
@@ -45,45 +100,4 @@ impl Word for u32 {
     fn rotate_7(self) -> Self {
         self.rotate_left(7)
     }
-}
-
-pub(super) fn block(input: Input<'_>, rounds: Rounds, block: &mut Block) {
-    block[..16].copy_from_slice(&CONSTANTS);
-    block[16..48].copy_from_slice(input.key);
-    block[48..].copy_from_slice(&input.row.to_le_bytes());
-    let words = block.as_chunks_mut().0;
-
-    let mut x: [u32; 16] = core::array::from_fn(|i| u32::from_le_bytes(words[i]));
-    for _ in 0..rounds.doubles() {
-        stage::<_, 0>(&mut x);
-        stage::<_, 1>(&mut x);
-        stage::<_, 2>(&mut x);
-        stage::<_, 3>(&mut x);
-    }
-    for (word, mixed) in words.iter_mut().zip(x) {
-        *word = u32::from_le_bytes(*word).add(mixed).to_le_bytes();
-    }
-}
-
-pub(super) fn xor_keystream(
-    mut input: Input<'_>,
-    rounds: Rounds,
-    mut text: Text<'_>,
-    last_block: &mut Block,
-) {
-    while !text.is_empty() {
-        let len = text.len().min(BLOCK_LEN);
-        let piece;
-        (piece, text) = text.split_at(len);
-        block(input, rounds, last_block);
-        bytes::xor(piece, last_block);
-        input = input.skip(1);
-    }
-}
-
-pub(super) fn absorb(mut sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> Sum {
-    for block in blocks {
-        sum = mac::step(sum, key, u128::from_le_bytes(*block), 1);
-    }
-    sum
 }

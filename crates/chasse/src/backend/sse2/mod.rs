@@ -1,46 +1,58 @@
 //! 128-bit x86: four blocks a pass. SSSE3 adds byte shuffles, which are two of the four rotations.
 
-pub(super) mod ssse3;
 mod xmm;
 
-use xmm::{Sse2, Xmm};
+pub(crate) use xmm::Sse2;
+use xmm::Xmm;
 
-use super::Backend;
-use crate::kernel::round;
-use crate::kernel::simd::Machine;
-use crate::kernel::simd::hasher::{Scalar, absorb_scalar};
+use crate::kernel::machine::Machine;
+use crate::kernel::simd::{Simd, WordStages};
+use crate::kernel::weave;
+use crate::leaf::mac::{Mac, MacBlock};
 
-entry_points! {
-    name: "sse2",
-    features: "sse2",
-    // The x86 back ends are compiled only for targets that require it.
-    is_supported: || true,
-    machine: Sse2<false> = Sse2::without_ssse3(),
-    absorb: absorb_scalar,
+/// 32-bit code has half the registers, and spills far more.
+const STACK: [usize; 5] = if cfg!(target_arch = "x86") {
+    [512, 768, 1024, 2048, 4096]
+} else {
+    [256, 384, 512, 1536, 3072]
+};
+
+impl Machine for Sse2<false> {
+    const STACK: [usize; 5] = STACK;
+
+    call_with_features!("sse2");
 }
 
-impl<const SSSE3: bool> Machine for Sse2<SSSE3> {
+impl Machine for Sse2<true> {
+    const STACK: [usize; 5] = STACK;
+
+    call_with_features!("ssse3");
+}
+
+impl<const SSSE3: bool> Simd for Sse2<SSSE3>
+where
+    Self: Machine,
+{
     type Wide = Xmm<SSSE3>;
     type Narrow = Xmm<SSSE3>;
-    type Hasher = Scalar<Self>;
+    type Unwoven = Self;
 
-    const BATCH_MAX_LEN: usize = 2048;
+    const WOVEN_BLOCKS: usize = weave::most_blocks(2);
 
     #[inline(always)]
-    fn cpu(self) -> Self {
+    fn unwoven(self) -> Self {
         self
     }
 
-    /// Two whole quarter rounds, which need only half the words in registers at a time.
+    /// A pass has half as much text as with eight lanes, so two steps in a double round suffice.
     #[inline(always)]
-    fn stage<const STAGE: usize>(self, words: &mut [Self::Wide; 16]) {
-        for column in [[0, 1], [2, 3], [0, 1], [2, 3]][STAGE] {
-            round::quarter(words, column, STAGE / 2);
-        }
-    }
-
-    #[inline(always)]
-    fn backend(self) -> Backend {
-        Backend(if SSSE3 { &ssse3::KERNELS } else { &KERNELS })
+    fn rounds(
+        self,
+        words: &mut [Self::Wide; 16],
+        doubles: usize,
+        mac: &mut Mac,
+        blocks: &[MacBlock],
+    ) {
+        weave::later_rounds::<2, 2>(self, &mut WordStages(self, words), doubles, mac, blocks);
     }
 }

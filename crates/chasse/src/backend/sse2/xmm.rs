@@ -7,29 +7,24 @@ use core::arch::x86::*;
 use core::arch::x86_64::*;
 
 use crate::kernel::round::Word;
-use crate::kernel::simd::vector::Vector;
+use crate::kernel::vector::{Blocks, Vector};
+
+cpufeatures::new!(ssse3, "ssse3");
 
 /// Proves that the CPU has SSE2, and SSSE3 if the parameter says so.
 #[derive(Clone, Copy)]
-pub(super) struct Sse2<const SSSE3: bool>(());
+pub(crate) struct Sse2<const SSSE3: bool>(());
 
-impl Sse2<false> {
+impl<const SSSE3: bool> Sse2<SSSE3> {
+    /// The x86 back ends are compiled only for targets that require SSE2.
     #[inline]
-    pub fn without_ssse3() -> Self {
-        Self(())
-    }
-}
-
-impl Sse2<true> {
-    #[inline]
-    #[target_feature(enable = "ssse3")]
-    pub fn with_ssse3() -> Self {
-        Self(())
+    pub fn detect() -> Option<Self> {
+        (!SSSE3 || ssse3::get()).then_some(Self(()))
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Xmm<const SSSE3: bool>(__m128i);
+pub(crate) struct Xmm<const SSSE3: bool>(__m128i);
 
 /// Rotates each word left by whole bytes. In assembly, since LLVM turns a shuffle whose mask it
 /// can see into two slower ones.
@@ -108,6 +103,7 @@ impl<const SSSE3: bool> Word for Xmm<SSSE3> {
 
 impl<const SSSE3: bool> Vector for Xmm<SSSE3> {
     type Cpu = Sse2<SSSE3>;
+    type Pass = Blocks<4>;
 
     const ROWS: usize = 1;
 

@@ -8,7 +8,7 @@ use std::format;
 use std::string::{String, ToString};
 use std::vec::Vec;
 
-use crate::kernel::mac::{MacKey, Sum};
+use crate::leaf::mac::{MacKey, Sum};
 
 const PARTS: [&str; 4] = [step_part!(0), step_part!(1), step_part!(2), step_part!(3)];
 const WORD: u128 = u64::MAX as u128;

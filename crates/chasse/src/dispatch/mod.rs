@@ -1,0 +1,7 @@
+//! Which back ends this CPU has, and one call for each operation into the chosen one.
+
+#[macro_use]
+mod backend;
+mod operations;
+
+pub use backend::Backend;

@@ -1,0 +1,230 @@
+//! The operations, and their contracts.
+//!
+//! Each is a function of its own, so a program links only those that it calls. None is inlined or
+//! generic over anything public, so the kernels are compiled once, with this crate's optimisation
+//! level. Each has wiped the stack that it used by the time it returns.
+
+use core::ops::Range;
+
+use super::backend::{Backend, Token};
+use crate::kernel::machine::{absorb, call_to_absorb};
+#[cfg(vector_kernels)]
+use crate::kernel::{batch, message, pieces, sequence, simd::Simd, stream};
+use crate::kernel::{frame, serial};
+use crate::leaf::block::{self, Block, Input, KEY_LEN, Rounds, WINDOW_LEN};
+use crate::leaf::job::{BatchJob, Forged, Job};
+use crate::leaf::mac::{Mac, MacBlock, TAG_LEN};
+use crate::leaf::queue::Lookahead;
+use crate::leaf::text::Text;
+
+#[cfg_attr(
+    not(vector_kernels),
+    allow(unused_variables, clippy::needless_pass_by_ref_mut)
+)]
+impl Backend {
+    /// How many blocks the back end computes at once, if the vector kernels run on it. Only then may
+    /// the last four operations be called.
+    #[inline]
+    pub(crate) fn lanes(self) -> Option<usize> {
+        #[cfg(vector_kernels)]
+        fn lanes_of<M: Simd>(_: M) -> usize {
+            M::LANES
+        }
+        dispatch!(self, |_machine| Some(lanes_of(_machine)), None)
+    }
+
+    /// Writes the key that HChaCha derives from `input`.
+    #[inline(never)]
+    pub(crate) fn hchacha(self, input: &Input<'_>, rounds: Rounds, subkey: &mut [u8; KEY_LEN]) {
+        let derive = |block: &Block| block::hchacha(block, input.row, subkey);
+        dispatch!(
+            self,
+            |m| stream::block(m, input, rounds, derive),
+            serial::block(m, input, rounds, derive)
+        );
+    }
+
+    /// The start of `input`'s ChaCha20 block.
+    #[inline(never)]
+    pub(crate) fn header_mask(self, input: &Input<'_>) -> [u8; 5] {
+        let (rounds, mask) = (Rounds::TWENTY, block::header_mask);
+        dispatch!(
+            self,
+            |m| stream::block(m, input, rounds, mask),
+            serial::block(m, input, rounds, mask)
+        )
+    }
+
+    /// XORs `text` with the keystream from `first` on. If that uses only part of its last block,
+    /// the block is left in `last_block`.
+    #[inline(never)]
+    pub(crate) fn xor_keystream(
+        self,
+        first: &Input<'_>,
+        rounds: Rounds,
+        text: &mut Text<'_>,
+        last_block: &mut Block,
+    ) {
+        dispatch!(
+            self,
+            |m| stream::xor_keystream(m, first, rounds, text, last_block),
+            serial::xor_keystream(m, first, rounds, text, last_block)
+        );
+    }
+
+    #[inline(never)]
+    pub(crate) fn absorb(self, mac: &mut Mac, blocks: &[MacBlock]) {
+        dispatch!(self, |m| call_to_absorb(
+            m,
+            size_of_val(blocks),
+            #[inline(always)]
+            || absorb(m, mac, blocks)
+        ));
+    }
+
+    /// Ends an RFC 8439 message, given the ciphertext that `mac` has yet to absorb and the whole
+    /// lengths of the associated data and the text.
+    #[inline(never)]
+    pub(crate) fn tag(self, mac: &mut Mac, unhashed: &[u8], lens: [u64; 2]) -> u128 {
+        dispatch!(self, |m| call_to_absorb(
+            m,
+            unhashed.len(),
+            #[inline(always)]
+            || frame::tag(m, mac, unhashed, lens)
+        ))
+    }
+
+    /// Encrypts a whole message, and returns its tag.
+    #[inline(never)]
+    pub(crate) fn seal(self, job: &mut Job<'_>) -> u128 {
+        dispatch!(self, |m| message::seal(m, job), serial::seal(m, job))
+    }
+
+    /// Checks and decrypts a whole message. Only the text's whole passes are written before the tag
+    /// is checked, and nothing at all on a back end without `lanes`.
+    #[inline(never)]
+    pub(crate) fn open(self, job: &mut Job<'_>, tag: &[u8; TAG_LEN]) -> Result<(), Forged> {
+        dispatch!(
+            self,
+            |m| message::open(m, job, tag),
+            serial::open(m, job, tag)
+        )
+    }
+
+    /// Encrypts or decrypts the start of a message, and leaves `mac` as it is after the last whole
+    /// block of ciphertext.
+    #[inline(never)]
+    pub(crate) fn first_piece(self, opens: bool, job: &mut Job<'_>, mac: &mut Mac) {
+        if opens {
+            dispatch!(
+                self,
+                |m| message::first_piece::<_, true>(m, job, mac),
+                serial::first_piece::<_, true>(m, job, mac)
+            );
+        } else {
+            dispatch!(
+                self,
+                |m| message::first_piece::<_, false>(m, job, mac),
+                serial::first_piece::<_, false>(m, job, mac)
+            );
+        }
+    }
+
+    /// Encrypts or decrypts `text[start..]`, a positive multiple of [`Self::CRYPT_UNIT`], with the
+    /// keystream from `first` on. Absorbs every whole block of ciphertext from `hashed` on, which
+    /// must not be after `start`. Before `start`, the ciphertext is the output when encrypting and
+    /// the input when decrypting.
+    #[inline(never)]
+    pub(crate) fn crypt(
+        self,
+        opens: bool,
+        first: &Input<'_>,
+        mac: &mut Mac,
+        text: &mut Text<'_>,
+        start: usize,
+        hashed: usize,
+    ) {
+        debug_assert!(hashed <= start && (text.len() - start).is_multiple_of(Self::CRYPT_UNIT));
+        if opens {
+            dispatch!(
+                self,
+                |m| pieces::crypt::<_, true>(m, first, mac, text, start, hashed),
+                serial::crypt::<_, true>(m, first, mac, text, start, hashed)
+            );
+        } else {
+            dispatch!(
+                self,
+                |m| pieces::crypt::<_, false>(m, first, mac, text, start, hashed),
+                serial::crypt::<_, false>(m, first, mac, text, start, hashed)
+            );
+        }
+    }
+
+    /// A whole number of passes on every back end.
+    pub(crate) const CRYPT_UNIT: usize = 1024;
+
+    /// Absorbs the whole blocks in `window[unhashed]`, and then overwrites the window's start with
+    /// as much ChaCha20 keystream as suits the back end. Returns how much.
+    #[inline(never)]
+    pub(crate) fn refill(
+        self,
+        first: &Input<'_>,
+        mac: &mut Mac,
+        window: &mut [u8; WINDOW_LEN],
+        unhashed: Range<usize>,
+    ) -> usize {
+        dispatch!(
+            self,
+            |m| pieces::refill(m, first, mac, window, unhashed),
+            serial::refill(m, first, mac, window, unhashed)
+        )
+    }
+
+    /// Seals the message that `ahead` expects, and moves it on.
+    #[inline(never)]
+    pub(crate) fn seal_ahead(self, ahead: &mut Lookahead, job: &mut Job<'_>) -> u128 {
+        dispatch!(self, |_m| sequence::seal(_m, ahead, job), no_lanes())
+    }
+
+    /// Opens message `number`, which `ahead` finds after `skipped` blocks, and moves it on. After a
+    /// failure `ahead` is as it was.
+    #[inline(never)]
+    pub(crate) fn open_ahead(
+        self,
+        ahead: &mut Lookahead,
+        number: u64,
+        skipped: usize,
+        job: &mut Job<'_>,
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Forged> {
+        dispatch!(
+            self,
+            |_m| sequence::open(_m, ahead, number, skipped, job, tag),
+            no_lanes()
+        )
+    }
+
+    /// Seals or opens every job.
+    #[inline(never)]
+    pub(crate) fn batch(self, opens: bool, jobs: &mut [BatchJob<'_>]) {
+        if opens {
+            dispatch!(self, |_m| batch::run::<_, true>(_m, jobs), no_lanes());
+        } else {
+            dispatch!(self, |_m| batch::run::<_, false>(_m, jobs), no_lanes());
+        }
+    }
+
+    /// Writes `header_mask` of each input to `masks`, which is as long.
+    #[inline(never)]
+    pub(crate) fn header_masks(self, inputs: &[Input<'_>], masks: &mut [[u8; 5]]) {
+        dispatch!(
+            self,
+            |_m| batch::header_masks(_m, inputs, masks),
+            no_lanes()
+        );
+    }
+}
+
+fn no_lanes() -> ! {
+    unreachable!("callers ask first whether the back end has lanes")
+}

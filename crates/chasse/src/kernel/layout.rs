@@ -1,0 +1,222 @@
+//! The two ways to lay ChaCha states out in vectors.
+//!
+//! ```text
+//! words: vector i holds word i of every block.     For whole passes: no shuffles between rounds.
+//! rows:  four vectors, a *group*, hold the four    For less than a pass: a quarter of the work
+//!        rows of one block in each of their rows.  for each group.
+//! ```
+
+use super::machine::{Machine, steps};
+use super::round::{Word, half_quarter};
+use super::simd::Simd;
+use super::vector::{MAX_LANES, Vector};
+use super::weave::{self, Stages};
+use crate::leaf::block::{BLOCK_LEN, CONSTANTS, Input, Rounds};
+use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
+
+/// Blocks of one keystream: `first`, and then those that begin `gap` blocks after it.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a> {
+    pub first: Input<'a>,
+    pub gap: usize,
+    pub rounds: Rounds,
+}
+
+impl<'a> Run<'a> {
+    /// ChaCha20's blocks from `first` on, with no gap.
+    #[inline(always)]
+    pub fn starting_at(first: Input<'a>) -> Self {
+        Self {
+            first,
+            gap: 0,
+            rounds: Rounds::TWENTY,
+        }
+    }
+
+    /// Closes the gap for the first block, whose counter is in the first lane in both layouts.
+    #[inline(always)]
+    fn close_gap<V: Vector>(self, cpu: V::Cpu, counters: V) -> V {
+        counters.add(V::first_word(cpu, (self.gap as u32).wrapping_neg()))
+    }
+}
+
+/// Row `i` adds `i` to a counter.
+static ROW_COUNTERS: [[u8; 16]; MAX_LANES] = lane_numbers();
+/// Lane `i` holds `i`.
+static LANE_COUNTERS: [[u8; 4]; MAX_LANES] = lane_numbers();
+
+const fn lane_numbers<const WIDTH: usize>() -> [[u8; WIDTH]; MAX_LANES] {
+    let (mut numbers, mut lane) = ([[0; WIDTH]; MAX_LANES], 0);
+    while lane < MAX_LANES {
+        numbers[lane][0] = lane as u8;
+        lane += 1;
+    }
+    numbers
+}
+
+/// The most blocks that the row layout is the faster for.
+pub(crate) const fn most_in_rows<M: Simd>() -> usize {
+    3 * M::Wide::ROWS
+}
+
+/// Writes at least the first `len` bytes of `run` to `out` in the fewest groups that hold them, and
+/// absorbs `blocks`. `len` is within [`most_in_rows`], and `out` is whole blocks.
+#[inline(always)]
+pub(crate) fn rows<M: Simd>(
+    machine: M,
+    run: Run<'_>,
+    len: usize,
+    out: &mut [u8],
+    mac: &mut Mac,
+    blocks: &[MacBlock],
+) {
+    let (narrow, wide) = (M::Narrow::ROWS * BLOCK_LEN, M::Wide::ROWS * BLOCK_LEN);
+    // Where `out` is short, this shows the compiler which arms can't be reached.
+    let len = len.min(out.len());
+    if len <= narrow {
+        groups::<M, M::Narrow, 1>(machine, run, out, mac, blocks);
+    } else if len <= 2 * narrow {
+        groups::<M, M::Narrow, 2>(machine, run, out, mac, blocks);
+    } else if wide > narrow && len <= 2 * wide {
+        groups::<M, M::Wide, 2>(machine, run, out, mac, blocks);
+    } else {
+        groups::<M, M::Wide, 3>(machine, run, out, mac, blocks);
+    }
+}
+
+#[inline(always)]
+fn groups<M: Simd, V: Vector<Cpu = M>, const GROUPS: usize>(
+    machine: M,
+    run: Run<'_>,
+    out: &mut [u8],
+    mac: &mut Mac,
+    mut blocks: &[MacBlock],
+) {
+    let key = run.first.key.as_chunks().0;
+    let mut initial = [[
+        V::splat_row(machine, u128::from_le_bytes(CONSTANTS)),
+        V::splat_row(machine, u128::from_le_bytes(key[0])),
+        V::splat_row(machine, u128::from_le_bytes(key[1])),
+        V::splat_row(machine, run.first.skip(run.gap).row),
+    ]; GROUPS];
+    for (index, group) in initial.iter_mut().enumerate() {
+        let counters = ROW_COUNTERS[index * V::ROWS..].as_flattened();
+        group[3] = group[3].add(V::load(machine, counters));
+    }
+    initial[0][3] = run.close_gap(machine, initial[0][3]);
+
+    // These rounds wait on their own results, so there is time for a step in every stage.
+    let mut stages = RowStages(machine, initial);
+    let (mut sum, doubles) = (mac.sum, run.rounds.doubles());
+    let done = weave::woven::<4>(&mut stages, doubles, &mut sum, &mac.key, &mut blocks);
+    weave::bare(&mut stages, doubles - done);
+
+    for (index, (group, initial)) in stages.1.iter().zip(&initial).enumerate() {
+        let vectors = V::order_blocks(add_four(*group, *initial));
+        for (at, vector) in vectors.iter().enumerate() {
+            if (4 * index + at + 1) * V::BYTES <= out.len() {
+                vector.store(&mut out[(4 * index + at) * V::BYTES..]);
+            }
+        }
+    }
+    mac.sum = steps(machine, sum, &mac.key, blocks);
+}
+
+struct RowStages<M, V, const GROUPS: usize>(M, [[V; 4]; GROUPS]);
+
+impl<M: Machine, V: Vector, const GROUPS: usize> Stages for RowStages<M, V, GROUPS> {
+    /// After each round, turning three rows lines the diagonals up as columns, or back. Row b stays
+    /// put, as it is the last to be ready.
+    #[inline(always)]
+    fn stage<const STAGE: usize>(&mut self, sum: &mut Sum, key: &MacKey, group: &[MacBlock]) {
+        for rows in &mut self.1 {
+            let [a, b, c, d] = half_quarter(*rows, STAGE % 2 == 1);
+            let b = b.pinned();
+            *rows = match STAGE {
+                1 => [a.turn::<3>(), b, c.turn::<1>(), d.turn::<2>()],
+                3 => [a.turn::<1>(), b, c.turn::<3>(), d.turn::<2>()],
+                _ => [a, b, c, d],
+            };
+        }
+        if let Some(block) = group.get(STAGE) {
+            *sum = self.0.mac_step(*sum, key, block);
+        }
+    }
+}
+
+/// The initial words of a pass of `run`.
+#[inline(always)]
+pub(crate) fn words<V: Vector>(cpu: V::Cpu, run: Run<'_>) -> [V; 16] {
+    let (constants, key) = (CONSTANTS.as_chunks().0, run.first.key.as_chunks().0);
+    let row = run.first.skip(run.gap).row;
+    let mut words = [V::splat(cpu, 0); 16];
+    for i in 0..4 {
+        words[i] = V::splat(cpu, u32::from_le_bytes(constants[i]));
+        words[4 + i] = V::splat(cpu, u32::from_le_bytes(key[i]));
+        words[8 + i] = V::splat(cpu, u32::from_le_bytes(key[4 + i]));
+        words[12 + i] = V::splat(cpu, (row >> (32 * i)) as u32);
+    }
+    let counters = words[12].add(V::load(cpu, LANE_COUNTERS.as_flattened()));
+    words[12] = run.close_gap(cpu, counters);
+    words
+}
+
+/// The initial words of a pass whose lanes have unrelated inputs.
+#[inline(always)]
+pub(crate) fn gathered_words<V: Vector>(cpu: V::Cpu, inputs: &[&Input<'_>; MAX_LANES]) -> [V; 16] {
+    let mut words = [V::splat_row(cpu, u128::from_le_bytes(CONSTANTS)); 16];
+    // Before transposing, vector `column` of each four holds lanes `column`, `column` + 4…
+    for column in 0..4 {
+        let mut rows = [[CONSTANTS; 4]; 3];
+        for row in 0..V::ROWS {
+            let input = inputs[4 * row + column];
+            let key = input.key.as_chunks().0;
+            [rows[0][row], rows[1][row], rows[2][row]] = [key[0], key[1], input.row.to_le_bytes()];
+        }
+        for (index, rows) in rows.iter().enumerate() {
+            words[4 + 4 * index + column] = V::gather_rows(cpu, rows.each_ref());
+        }
+    }
+    for four in words.as_chunks_mut().0 {
+        *four = V::transpose_words(*four);
+    }
+    words
+}
+
+/// A pass's keystream in memory order, from its words before and after the rounds.
+#[inline(always)]
+pub(crate) fn keystream<V: Vector>(initial: &[V; 16], mut words: [V; 16]) -> [V; 16] {
+    for (four, initial) in words
+        .as_chunks_mut()
+        .0
+        .iter_mut()
+        .zip(initial.as_chunks().0)
+    {
+        *four = V::transpose_words(add_four(*four, *initial));
+    }
+    let (mut keystream, per_block) = (words, BLOCK_LEN / V::BYTES);
+    for column in 0..4 {
+        let rows = [
+            words[column],
+            words[4 + column],
+            words[8 + column],
+            words[12 + column],
+        ];
+        // These are the blocks of lanes `column`, `column` + 4…
+        for (index, vector) in V::order_blocks(rows).iter().enumerate() {
+            let lane = column + 4 * (index / per_block);
+            keystream[lane * per_block + index % per_block] = *vector;
+        }
+    }
+    keystream
+}
+
+#[inline(always)]
+fn add_four<V: Word>(x: [V; 4], y: [V; 4]) -> [V; 4] {
+    [
+        x[0].add(y[0]),
+        x[1].add(y[1]),
+        x[2].add(y[2]),
+        x[3].add(y[3]),
+    ]
+}

@@ -1,0 +1,141 @@
+//! What the kernels need of a vector.
+
+use super::round::Word;
+use crate::leaf::block::{BLOCK_LEN, Block};
+use crate::leaf::bytes;
+use crate::leaf::text::Text;
+
+/// The most words in any back end's vector.
+pub(crate) const MAX_LANES: usize = 16;
+
+/// One, two or four *rows* of four 32-bit words, little-endian in memory.
+///
+/// Making one takes a `Cpu`, so holding one proves that its instructions exist.
+pub(crate) trait Vector: Word {
+    type Cpu: Copy;
+    /// Room for one pass's keystream.
+    type Pass: Buffer;
+
+    const ROWS: usize;
+    const LANES: usize = 4 * Self::ROWS;
+    const BYTES: usize = 16 * Self::ROWS;
+    /// The length of one pass's keystream.
+    const PASS_LEN: usize = Self::LANES * BLOCK_LEN;
+
+    /// `word` in every lane.
+    fn splat(cpu: Self::Cpu, word: u32) -> Self;
+
+    /// `word` in the first lane, and zero in the others.
+    fn first_word(cpu: Self::Cpu, word: u32) -> Self;
+
+    /// `row` in every row.
+    fn splat_row(cpu: Self::Cpu, row: u128) -> Self;
+
+    /// The first `ROWS` of `rows`.
+    fn gather_rows(cpu: Self::Cpu, rows: [&[u8; 16]; 4]) -> Self;
+
+    /// The first `BYTES` of `bytes`.
+    fn load(cpu: Self::Cpu, bytes: &[u8]) -> Self;
+
+    /// Overwrites the first `BYTES` of `bytes`.
+    fn store(self, bytes: &mut [u8]);
+
+    /// In each row, word `i` becomes what word `(i + BY) % 4` was. `BY` is 1, 2 or 3.
+    fn turn<const BY: usize>(self) -> Self;
+
+    /// Transposes the 4×4 words that the vectors hold in each row.
+    fn transpose_words(vectors: [Self; 4]) -> [Self; 4];
+
+    /// From vectors whose row `i` belongs to block `i`, to the blocks in memory order.
+    fn order_blocks(rows: [Self; 4]) -> [Self; 4];
+
+    /// The same vector, which must be computed by now. Otherwise the compiler may gather a double
+    /// round's stages in one place and its woven steps in another.
+    #[inline(always)]
+    fn pinned(self) -> Self {
+        self
+    }
+
+    /// Writes `text`'s input XOR the start of `keystream` to its output. `text` is shorter than a
+    /// vector.
+    #[inline(always)]
+    fn xor_partial(_: Self::Cpu, text: Text<'_>, keystream: &[u8]) {
+        bytes::xor(text, keystream);
+    }
+}
+
+/// Room for keystream, of a size that depends on the back end.
+pub(crate) trait Buffer {
+    const ZEROS: Self;
+
+    fn bytes(&mut self) -> &mut [u8];
+}
+
+/// Aligned, so that no 256-bit vector in it straddles two cache lines.
+#[repr(C, align(32))]
+pub(crate) struct Blocks<const COUNT: usize>([Block; COUNT]);
+
+impl<const COUNT: usize> Buffer for Blocks<COUNT> {
+    const ZEROS: Self = Self([[0; BLOCK_LEN]; COUNT]);
+
+    #[inline(always)]
+    fn bytes(&mut self) -> &mut [u8] {
+        self.0.as_flattened_mut()
+    }
+}
+
+/// Writes `text`'s input XOR `keystream`, which is exactly as long, to its output.
+#[inline(always)]
+pub(crate) fn xor_vectors<V: Vector>(cpu: V::Cpu, mut text: Text<'_>, keystream: &[V]) {
+    assert!(text.len() == size_of_val(keystream));
+    for (index, &vector) in keystream.iter().enumerate() {
+        V::load(cpu, &text.input()[index * V::BYTES..])
+            .xor(vector)
+            .store(&mut text.output_mut()[index * V::BYTES..]);
+    }
+}
+
+/// Writes `text`'s input XOR `keystream` to its output. `text` is exactly a block long.
+#[inline(always)]
+pub(crate) fn xor_block<V: Vector>(cpu: V::Cpu, mut text: Text<'_>, keystream: &Block) {
+    for index in 0..BLOCK_LEN / V::BYTES {
+        let at = index * V::BYTES;
+        xor_vectors(
+            cpu,
+            text.slice(at..at + V::BYTES),
+            &[V::load(cpu, &keystream[at..])],
+        );
+    }
+}
+
+/// The same for a `text` that is shorter than a block.
+#[inline(always)]
+pub(crate) fn xor_part_of_block<V: Vector>(cpu: V::Cpu, mut text: Text<'_>, keystream: &Block) {
+    let (len, mut at) = (text.len() % BLOCK_LEN, 0);
+    while len - at >= V::BYTES {
+        xor_vectors(
+            cpu,
+            text.slice(at..at + V::BYTES),
+            &[V::load(cpu, &keystream[at..])],
+        );
+        at += V::BYTES;
+    }
+    V::xor_partial(cpu, text.slice(at..at + len % V::BYTES), &keystream[at..]);
+}
+
+/// Writes `text`'s input XOR the start of `keystream`, which is whole blocks, to its output.
+#[inline(always)]
+pub(crate) fn xor<V: Vector>(cpu: V::Cpu, mut text: Text<'_>, keystream: &[u8]) {
+    for block in keystream.as_chunks().0 {
+        if text.len() < BLOCK_LEN {
+            if !text.is_empty() {
+                xor_part_of_block::<V>(cpu, text, block);
+            }
+            return;
+        }
+        let whole;
+        (whole, text) = text.split_at(BLOCK_LEN);
+        xor_block::<V>(cpu, whole, block);
+    }
+    debug_assert!(text.is_empty());
+}

@@ -1,0 +1,95 @@
+//! Pieces shorter than a vector. Branches here depend on lengths alone.
+
+use super::text::Text;
+
+/// Up to 16 bytes as a little-endian number, in at most three loads, which may overlap.
+#[inline(always)]
+pub(crate) fn load_partial(bytes: &[u8]) -> u128 {
+    let len = bytes.len();
+    debug_assert!(len <= 16);
+    if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        // Two shifts, since the whole may be 64 bits.
+        let half = 4 * (16 - len);
+        let high = u64::from_le_bytes(*last) >> half >> half;
+        u128::from(u64::from_le_bytes(*first)) | u128::from(high) << 64
+    } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        let high = u64::from(u32::from_le_bytes(*last)) << (8 * (len - 4));
+        u128::from(u64::from(u32::from_le_bytes(*first)) | high)
+    } else if len > 0 {
+        let middle = u32::from(bytes[len / 2]) << (8 * (len / 2));
+        let last = u32::from(bytes[len - 1]) << (8 * (len - 1));
+        u128::from(u32::from(bytes[0]) | middle | last)
+    } else {
+        0
+    }
+}
+
+/// Writes `text`'s input XOR the start of `keystream` to its output.
+#[inline(always)]
+pub(crate) fn xor(mut text: Text<'_>, keystream: &[u8]) {
+    let len = text.len();
+    let keystream = &keystream[..len];
+    let mut at = 0;
+    while len - at >= 16 {
+        at = xor_piece::<16>(&mut text, keystream, at);
+    }
+    if len & 8 != 0 {
+        at = xor_piece::<8>(&mut text, keystream, at);
+    }
+    if len & 4 != 0 {
+        at = xor_piece::<4>(&mut text, keystream, at);
+    }
+    if len & 2 != 0 {
+        at = xor_piece::<2>(&mut text, keystream, at);
+    }
+    if len & 1 != 0 {
+        xor_piece::<1>(&mut text, keystream, at);
+    }
+}
+
+/// Returns where the piece ends.
+#[inline(always)]
+fn xor_piece<const N: usize>(text: &mut Text<'_>, keystream: &[u8], at: usize) -> usize {
+    let (mut piece, mut mask) = ([0; 16], [0; 16]);
+    piece[..N].copy_from_slice(&text.input()[at..at + N]);
+    mask[..N].copy_from_slice(&keystream[at..at + N]);
+    let result = (u128::from_ne_bytes(piece) ^ u128::from_ne_bytes(mask)).to_ne_bytes();
+    text.output_mut()[at..at + N].copy_from_slice(&result[..N]);
+    at + N
+}
+
+/// As `xor`, and then leaves the ciphertext where the keystream was: the input if this `opens`,
+/// and otherwise the output.
+#[inline(always)]
+pub(crate) fn exchange(opens: bool, mut text: Text<'_>, keystream: &mut [u8]) {
+    let (len, mut at) = (text.len(), 0);
+    let keystream = &mut keystream[..len];
+    // Without a branch in the loop, either direction compiles to the same few vector instructions.
+    let kept = if opens { 0 } else { u8::MAX };
+    while len - at >= 16 {
+        at = exchange_piece::<16>(kept, &mut text, keystream, at);
+    }
+    while len - at >= 4 {
+        at = exchange_piece::<4>(kept, &mut text, keystream, at);
+    }
+    while len > at {
+        at = exchange_piece::<1>(kept, &mut text, keystream, at);
+    }
+}
+
+#[inline(always)]
+fn exchange_piece<const N: usize>(
+    kept: u8,
+    text: &mut Text<'_>,
+    keystream: &mut [u8],
+    at: usize,
+) -> usize {
+    let (mut input, mut mask) = ([0; N], [0; N]);
+    input.copy_from_slice(&text.input()[at..at + N]);
+    mask.copy_from_slice(&keystream[at..at + N]);
+    let output: [u8; N] = core::array::from_fn(|i| input[i] ^ mask[i]);
+    let ciphertext: [u8; N] = core::array::from_fn(|i| input[i] ^ mask[i] & kept);
+    text.output_mut()[at..at + N].copy_from_slice(&output);
+    keystream[at..at + N].copy_from_slice(&ciphertext);
+    at + N
+}

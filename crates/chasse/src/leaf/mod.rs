@@ -1,0 +1,12 @@
+//! The bottom layer: plain data, and what can be done to it without knowing the CPU.
+
+pub(crate) mod block;
+pub(crate) mod bytes;
+pub(crate) mod error;
+pub(crate) mod job;
+pub(crate) mod mac;
+pub(crate) mod nonces;
+pub(crate) mod queue;
+pub(crate) mod secret;
+#[allow(unsafe_code)]
+pub(crate) mod text;

@@ -1,0 +1,370 @@
+//! Numbered messages under one key, one call at a time: the fastest way to seal and open packets.
+//!
+//! TLS, QUIC, WireGuard and ESP number their messages, so the next nonce is known. These types
+//! compute the next messages' keystream while they hash the current one, which fills vector lanes
+//! that a short message would leave idle. The bytes are exactly those of [`ChaCha20Poly1305`].
+//!
+//! ```
+//! use chasse::sequence::{Nonces, Receiver, Sender};
+//!
+//! let (key, nonces) = ([7; 32], Nonces::big_endian(&[1; 12]));
+//! let (mut sender, mut receiver) = (Sender::new(&key, nonces), Receiver::new(&key, nonces));
+//! for number in 0..3 {
+//!     let mut buffer = *b"attack at dawn";
+//!     let tag = sender.seal_in_place(number, b"header", &mut buffer)?;
+//!     receiver.open_in_place(number, b"header", &mut buffer, &tag)?;
+//!     assert_eq!(&buffer, b"attack at dawn");
+//! }
+//! assert_eq!(sender.seal_in_place(2, b"", &mut []), Err(chasse::Error::NumberReused));
+//! # Ok::<(), chasse::Error>(())
+//! ```
+//!
+//! The gain is greatest when numbers are consecutive and lengths repeat. A message of 4 KiB or more,
+//! or one whose number was not expected, costs what a plain call does.
+//!
+//! Each value takes about 1.2 KiB and never allocates. The keystream that it keeps is as secret as
+//! the key. A block is wiped when it is used, skipped or dropped, but moving the value leaves a
+//! copy, as with any key: keep it in one place, such as a `Box`.
+
+use core::fmt;
+
+use crate::aead::{ChaCha20Poly1305, withdraw};
+use crate::dispatch::Backend;
+use crate::leaf::block::{Input, KEY_LEN};
+use crate::leaf::error::Error;
+use crate::leaf::job::{Forged, Job};
+use crate::leaf::mac::TAG_LEN;
+pub use crate::leaf::nonces::Nonces;
+use crate::leaf::queue::Lookahead;
+use crate::leaf::text::Text;
+use crate::stage::{PACKET_STAGE, with_stage};
+
+/// A message this long fills its own lanes and hides its own MAC, so looking ahead gains nothing.
+const LONG: usize = 4096;
+
+/// What a sender and a receiver both hold.
+#[repr(C)]
+struct End {
+    ahead: Lookahead,
+    cipher: ChaCha20Poly1305,
+    /// Texts shorter than this use the queue. It is 0 on a back end without lanes.
+    queued_below: usize,
+}
+
+impl End {
+    #[inline]
+    fn new(key: &[u8; KEY_LEN], nonces: Nonces, backend: Backend) -> Self {
+        Self {
+            ahead: Lookahead::new(nonces),
+            cipher: ChaCha20Poly1305::with_backend(key, backend),
+            queued_below: if backend.lanes().is_some() { LONG } else { 0 },
+        }
+    }
+
+    fn debug(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct(name)
+            .field("backend", &self.cipher.backend())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Seals messages whose numbers rise. It may skip numbers.
+///
+/// Every method refuses a number that is not above the last one sealed, with
+/// [`Error::NumberReused`], so one sender never repeats a nonce. **Two senders with the same key
+/// and IV can, and so can the two copies that `fork` makes.** A refused call changes nothing.
+pub struct Sender {
+    end: End,
+    /// Then the last number sealed is the one before `end.ahead.expected`.
+    has_sealed: bool,
+}
+
+impl Sender {
+    /// A sender on the fastest back end that this CPU has.
+    #[inline]
+    pub fn new(key: &[u8; KEY_LEN], nonces: Nonces) -> Self {
+        Self::with_backend(key, nonces, Backend::detect())
+    }
+
+    /// A sender on the given back end.
+    #[inline]
+    pub fn with_backend(key: &[u8; KEY_LEN], nonces: Nonces, backend: Backend) -> Self {
+        Self {
+            end: End::new(key, nonces, backend),
+            has_sealed: false,
+        }
+    }
+
+    /// The same key as a plain cipher, for batches. The sender doesn't know which nonces it uses.
+    #[inline]
+    pub fn cipher(&self) -> &ChaCha20Poly1305 {
+        &self.end.cipher
+    }
+
+    /// Encrypts `buffer` and returns the tag.
+    #[inline]
+    pub fn seal_in_place(
+        &mut self,
+        number: u64,
+        aad: &[u8],
+        buffer: &mut [u8],
+    ) -> Result<[u8; TAG_LEN], Error> {
+        self.seal_text(number, aad, Text::in_place(buffer))
+    }
+
+    /// Encrypts `input` into `output`, which must be as long, and returns the tag.
+    #[inline]
+    pub fn seal_into(
+        &mut self,
+        number: u64,
+        aad: &[u8],
+        input: &[u8],
+        output: &mut [u8],
+    ) -> Result<[u8; TAG_LEN], Error> {
+        self.seal_text(number, aad, Text::separate(input, output)?)
+    }
+
+    /// Either of the two above, as `text` has it.
+    #[inline]
+    pub fn seal_text(
+        &mut self,
+        number: u64,
+        aad: &[u8],
+        text: Text<'_>,
+    ) -> Result<[u8; TAG_LEN], Error> {
+        self.check(number)?;
+        let End {
+            ahead,
+            cipher,
+            queued_below,
+        } = &mut self.end;
+        if text.len() >= *queued_below || ahead.find(number).is_none() {
+            return self.seal_plainly(number, |cipher, nonce| cipher.seal_text(nonce, aad, text));
+        }
+        if number != ahead.expected {
+            ahead.move_past(number.wrapping_sub(1));
+        }
+        self.has_sealed = true;
+        let input = Input {
+            key: cipher.key(),
+            row: ahead.nonces.first_row(number),
+        };
+        Ok(cipher
+            .backend()
+            .seal_ahead(ahead, &mut Job { input, aad, text })
+            .to_le_bytes())
+    }
+
+    /// [`seal_in_place`](Self::seal_in_place) over several buffers, joined in order.
+    pub fn seal_vectored_in_place(
+        &mut self,
+        number: u64,
+        aad: &[u8],
+        buffers: &mut [&mut [u8]],
+    ) -> Result<[u8; TAG_LEN], Error> {
+        self.check(number)?;
+        if self.end.cipher.fits_one_stage(buffers)? {
+            return with_stage::<PACKET_STAGE, _>(|stage| {
+                stage.run(buffers, |text| self.seal_in_place(number, aad, text))
+            });
+        }
+        self.seal_plainly(number, |cipher, nonce| {
+            cipher.seal_vectored_in_place(nonce, aad, buffers)
+        })
+    }
+
+    /// [`seal_into`](Self::seal_into) from several inputs, together as long as `output`.
+    #[inline]
+    pub fn seal_vectored_into(
+        &mut self,
+        number: u64,
+        aad: &[u8],
+        inputs: &[&[u8]],
+        output: &mut [u8],
+    ) -> Result<[u8; TAG_LEN], Error> {
+        self.check(number)?;
+        if let Some(text) = ChaCha20Poly1305::join_if_short(inputs, output)? {
+            return self.seal_text(number, aad, text);
+        }
+        self.seal_plainly(number, |cipher, nonce| {
+            cipher.seal_vectored_into(nonce, aad, inputs, output)
+        })
+    }
+
+    #[inline]
+    fn check(&self, number: u64) -> Result<(), Error> {
+        if self.has_sealed && number <= self.end.ahead.expected.wrapping_sub(1) {
+            return Err(Error::NumberReused);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn seal_plainly(
+        &mut self,
+        number: u64,
+        seal: impl FnOnce(&ChaCha20Poly1305, &[u8; 12]) -> Result<[u8; TAG_LEN], Error>,
+    ) -> Result<[u8; TAG_LEN], Error> {
+        let tag = seal(&self.end.cipher, &self.end.ahead.nonces.nonce(number))?;
+        self.end.ahead.move_past(number);
+        self.has_sealed = true;
+        Ok(tag)
+    }
+}
+
+/// Opens messages with any numbers, in any order, any number of times. **Replay protection is the
+/// caller's.**
+///
+/// It changes what it expects only after a tag verifies, so forgeries don't slow the genuine
+/// messages between them. A failed open leaves its buffers as [`ChaCha20Poly1305`]'s does.
+pub struct Receiver {
+    end: End,
+    /// The number of the latest message that came after its turn.
+    straggler: u64,
+}
+
+impl Receiver {
+    /// A receiver on the fastest back end that this CPU has.
+    #[inline]
+    pub fn new(key: &[u8; KEY_LEN], nonces: Nonces) -> Self {
+        Self::with_backend(key, nonces, Backend::detect())
+    }
+
+    /// A receiver on the given back end.
+    #[inline]
+    pub fn with_backend(key: &[u8; KEY_LEN], nonces: Nonces, backend: Backend) -> Self {
+        Self {
+            end: End::new(key, nonces, backend),
+            straggler: u64::MAX,
+        }
+    }
+
+    /// The same key as a plain cipher, for batches.
+    #[inline]
+    pub fn cipher(&self) -> &ChaCha20Poly1305 {
+        &self.end.cipher
+    }
+
+    /// Checks `tag` and decrypts `buffer`. After a failure, `buffer` holds the ciphertext again.
+    #[inline]
+    pub fn open_in_place(
+        &mut self,
+        number: u64,
+        aad: &[u8],
+        buffer: &mut [u8],
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Error> {
+        self.open_text(number, aad, Text::in_place(buffer), tag)
+    }
+
+    /// Checks `tag` and decrypts `input` into `output`, which must be as long.
+    /// After a failed authentication, `output` holds zeros.
+    #[inline]
+    pub fn open_into(
+        &mut self,
+        number: u64,
+        aad: &[u8],
+        input: &[u8],
+        output: &mut [u8],
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Error> {
+        self.open_text(number, aad, Text::separate(input, output)?, tag)
+    }
+
+    /// Either of the two above, as `text` has it.
+    #[inline]
+    pub fn open_text(
+        &mut self,
+        number: u64,
+        aad: &[u8],
+        text: Text<'_>,
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Error> {
+        let End {
+            ahead,
+            cipher,
+            queued_below,
+        } = &mut self.end;
+        let Some(skipped) = ahead.find(number).filter(|_| text.len() < *queued_below) else {
+            return self.open_plainly(number, |cipher, nonce| {
+                cipher.open_text(nonce, aad, text, tag)
+            });
+        };
+        let input = Input {
+            key: cipher.key(),
+            row: ahead.nonces.first_row(number),
+        };
+        let (backend, mut job) = (cipher.backend(), Job { input, aad, text });
+        backend
+            .open_ahead(ahead, number, skipped, &mut job, tag)
+            .map_err(|Forged(written)| withdraw(backend, job.input, 0, job.text, written))
+    }
+
+    /// [`open_in_place`](Self::open_in_place) over several buffers, joined in order.
+    pub fn open_vectored_in_place(
+        &mut self,
+        number: u64,
+        aad: &[u8],
+        buffers: &mut [&mut [u8]],
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Error> {
+        if self.end.cipher.fits_one_stage(buffers)? {
+            return with_stage::<PACKET_STAGE, _>(|stage| {
+                stage.run(buffers, |text| self.open_in_place(number, aad, text, tag))
+            });
+        }
+        self.open_plainly(number, |cipher, nonce| {
+            cipher.open_vectored_in_place(nonce, aad, buffers, tag)
+        })
+    }
+
+    /// [`open_into`](Self::open_into) from several inputs, together as long as `output`.
+    pub fn open_vectored_into(
+        &mut self,
+        number: u64,
+        aad: &[u8],
+        inputs: &[&[u8]],
+        output: &mut [u8],
+        tag: &[u8; TAG_LEN],
+    ) -> Result<(), Error> {
+        if let Some(text) = ChaCha20Poly1305::join_if_short(inputs, output)? {
+            // Joined inputs are opened in place, which restores them where this promises zeros.
+            return self
+                .open_text(number, aad, text, tag)
+                .inspect_err(|_| output.fill(0));
+        }
+        self.open_plainly(number, |cipher, nonce| {
+            cipher.open_vectored_into(nonce, aad, inputs, output, tag)
+        })
+    }
+
+    #[inline]
+    fn open_plainly(
+        &mut self,
+        number: u64,
+        open: impl FnOnce(&ChaCha20Poly1305, &[u8; 12]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let ahead = &mut self.end.ahead;
+        open(&self.end.cipher, &ahead.nonces.nonce(number))?;
+        // One late message was reordered, and the queue is still right. Two in a row are taken for
+        // a new run of numbers.
+        if number >= ahead.expected || number == self.straggler.wrapping_add(1) {
+            ahead.move_past(number);
+        } else {
+            self.straggler = number;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Sender {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.end.debug("Sender", f)
+    }
+}
+
+impl fmt::Debug for Receiver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.end.debug("Receiver", f)
+    }
+}
