@@ -87,11 +87,12 @@ class AsAge(InFolder):
     @LATEST
     def test_chezmoi_reads_with_each_what_it_wrote_with_the_other(self) -> None:
         recipient = (self.folder / "to").read_text().strip()
-        (self.folder / "config.toml").write_text(
+        (self.folder / ".config/chezmoi").mkdir(parents=True)
+        (self.folder / ".config/chezmoi/chezmoi.toml").write_text(
             f'encryption = "age"\nuseBuiltinAge = false\n[age]\nidentity = "~/key"\nrecipient = "{recipient}"\n'
         )
-        script = """chezmoi() { command chezmoi --config ~/config.toml --force "$@"; }
-            PATH=$0:$PATH chezmoi add --encrypt ~/old; rm old; PATH=$1:$PATH chezmoi apply; cat old"""
+        script = """PATH=$0:$PATH chezmoi --force add --encrypt ~/old; rm old
+            PATH=$1:$PATH chezmoi --force apply; cat old"""
         for order in ((self.ours, PEERS), (PEERS, self.ours)):
             self.assertEqual(self.output("bash", "-ec", script, *order), b"old\n")
 
@@ -99,7 +100,7 @@ class AsAge(InFolder):
     def test_pagesign_makes_a_key_and_uses_it(self) -> None:
         script = """import pagesign
 pagesign.Identity().save("me")
-pagesign.decrypt(pagesign.encrypt("old", "me"), "me", outpath="new")"""
+pagesign.decrypt(pagesign.encrypt("./old", "me"), "me", outpath="./new")"""
         path = f"PATH={self.ours}:/usr/bin:/bin"
         self.output("env", path, os.environ["PAGESIGN_PYTHON"], "-c", script)
         self.assertEqual((self.folder / "new").read_text(), "old\n")

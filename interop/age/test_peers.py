@@ -263,7 +263,7 @@ class Peers(InFolder):
             "AGE_PASSPHRASE_WORK_FACTOR": "10",
         }
         self.round_trips(["-j", "batchpass"], ["-j", "batchpass"], peers=["age"])
-        (self.folder / "key").write_text("AGE-PLUGIN-BATCHPASS-1JCS0Q2\n")
+        (self.folder / "key").write_text("AGE-PLUGIN-BATCHPASS-1JCS0Q9\n")
         self.round_trips(["-i", "key"], ["-i", "key"], peers=["age"])
 
     def test_a_warning_comes_where_age_stops_reading(self) -> None:
