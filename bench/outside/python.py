@@ -2,31 +2,43 @@
 
 import math
 import platform
+import re
 import sys
+from collections.abc import Callable
 from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
 from timeit import Timer
 
+import asyncssh.encryption
 import chasse
-import cryptography
+import pyrage
 from cryptography.hazmat.primitives.ciphers import aead as pyca
 
 KEY, NONCE, AAD = bytes(range(32)), bytes(12), bytes(13)
 BATCH_LEN = 64
-LIBRARIES = {"chasse": chasse, "pyca": pyca}
+FOLDER = TemporaryDirectory()
 
-# By method: the expression, the name of its right result, and its number of messages.
-CASES = {
-    "encrypt": ("cipher.encrypt(nonce, text, aad)", "sealed", 1),
-    "decrypt": ("cipher.decrypt(nonce, sealed, aad)", "text", 1),
-    "encrypt_many": ("cipher.encrypt_many(nonces, texts, aads)", "sealeds", BATCH_LEN),
-}
-# Where a library has no such method.
-STAND_INS = {("pyca", "encrypt_many"): "list(map(cipher.encrypt, nonces, texts, aads))"}
+# Does a case for at least so many messages, and returns the mean seconds of one.
+Case = Callable[[int], float]
 
 
-@cache
-def timer(length: int, library: str, method: str) -> Timer:
-    text = bytes(length)
+def expression(
+    code: str, result: object, names: dict[str, object], per_call: int = 1
+) -> Case:
+    Timer(f"assert {code} == result", globals=names | {"result": result}).timeit(1)
+    timer = Timer(code, globals=names)
+
+    def run(messages: int) -> float:
+        calls = math.ceil(messages / per_call)
+        return timer.timeit(calls) / (calls * per_call)
+
+    return run
+
+
+def message(text: bytes, ours: bool, table: str) -> Case:
     sealed = pyca.ChaCha20Poly1305(KEY).encrypt(NONCE, text, AAD)
     names: dict[str, object] = {
         "nonce": NONCE,
@@ -35,21 +47,76 @@ def timer(length: int, library: str, method: str) -> Timer:
         "sealed": sealed,
     }
     names |= {f"{name}s": [value] * BATCH_LEN for name, value in names.items()}
-    names["cipher"] = LIBRARIES[library].ChaCha20Poly1305(KEY)
-    expression, result, _ = CASES[method]
-    expression = STAND_INS.get((library, method), expression)
-    Timer(f"assert {expression} == {result}", globals=names).timeit(1)
-    return Timer(expression, globals=names)
+    names["cipher"] = (chasse if ours else pyca).ChaCha20Poly1305(KEY)
+    if table == "encrypt":
+        return expression("cipher.encrypt(nonce, text, aad)", sealed, names)
+    if table == "decrypt":
+        return expression("cipher.decrypt(nonce, sealed, aad)", text, names)
+    code = (
+        "cipher.encrypt_many(nonces, texts, aads)"
+        if ours
+        else "list(map(cipher.encrypt, nonces, texts, aads))"
+    )
+    return expression(code, names["sealeds"], names, BATCH_LEN)
+
+
+@cache
+def ssh_ciphers() -> list[asyncssh.encryption.Encryption]:
+    """asyncssh's cipher as it comes, and after the guide's recipe."""
+    arguments = b"chacha20-poly1305@openssh.com", KEY + KEY[::-1], b""
+    stock = asyncssh.encryption.get_encryption(*arguments)
+    guide = Path("docs/python-libraries.md").read_text()
+    exec(re.findall(r"## asyncssh.*?```python\n(.*?)```", guide, re.DOTALL)[0], {})  # noqa: S102
+    return [stock, asyncssh.encryption.get_encryption(*arguments)]
+
+
+def packet(text: bytes, ours: bool, table: str) -> Case:
+    length = len(text).to_bytes(4)
+    sealed, tag = ssh_ciphers()[0].encrypt_packet(7, length, text)
+    names = {"ssh": ssh_ciphers()[ours], "length": length, "text": text, "tag": tag}
+    names |= {"first": sealed[:8], "rest": sealed[8:]}
+    if table == "asyncssh-send":
+        return expression("ssh.encrypt_packet(7, length, text)", (sealed, tag), names)
+    code = "(ssh.decrypt_header(7, first, 4)[1], ssh.decrypt_packet(7, first, rest, 4, tag))"
+    return expression(code, (length, text), names)
+
+
+def file(text: bytes, ours: bool, table: str) -> Case:
+    identity = pyrage.x25519.Identity.generate()
+    sealing = table == "encrypt_file"
+    key = identity.to_public() if sealing else identity
+    source, output = (
+        Path(FOLDER.name, name) for name in (f"{len(text)}-{ours}-{table}", "output")
+    )
+    source.write_bytes(
+        text if sealing else pyrage.encrypt(text, [identity.to_public()])
+    )
+    function = getattr(chasse if ours else pyrage, table)
+
+    def once() -> float:
+        output.unlink(missing_ok=True)
+        start = perf_counter()
+        function(str(source), str(output), [str(key) if ours else key])
+        return perf_counter() - start
+
+    once()
+    written = output.read_bytes()
+    assert (pyrage.decrypt(written, [identity]) if sealing else written) == text
+    return lambda messages: sum(once() for _ in range(messages)) / messages
+
+
+@cache
+def case(length: int, library: str, table: str) -> Case:
+    kind = file if table.endswith("_file") else packet if "ssh" in table else message
+    return kind(bytes(length), library == "chasse", table)
 
 
 def main() -> None:
-    versions = f"chasse {chasse.__version__}, cryptography {cryptography.__version__}"
+    libraries = ("chasse", "cryptography", "asyncssh", "pyrage")
+    versions = ", ".join(f"{name} {version(name)}" for name in libraries)
     print(f"{versions}, Python {platform.python_version()}", flush=True)
-    for messages, length, library, method in map(str.split, sys.stdin):
-        per_call = CASES[method][2]
-        calls = math.ceil(int(messages) / per_call)
-        seconds = timer(int(length), library, method).timeit(calls)
-        print(seconds * 1e9 / (calls * per_call), flush=True)
+    for messages, length, library, table in map(str.split, sys.stdin):
+        print(case(int(length), library, table)(int(messages)) * 1e9, flush=True)
 
 
 if __name__ == "__main__":

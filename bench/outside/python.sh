@@ -3,7 +3,7 @@
 # shellcheck source=.ci/lib.sh
 source "$(dirname "$0")/../../.ci/lib.sh"
 
-python_env bench-python 'maturin>=1.16,<2' cryptography
+python_env bench-python 'maturin>=1.16,<2' cryptography 'asyncssh==2.25.*' pyrage
 PATH=$CHASSE_CACHE/bench-python/bin:$PATH
 site=${CARGO_TARGET_DIR:-target}/release/python
 rm -rf "$site"

@@ -10,6 +10,7 @@ mod emulated;
 mod files;
 mod forms;
 mod instructions;
+mod javascript;
 mod lengths;
 mod nginx;
 mod peers;
@@ -38,6 +39,7 @@ pub const IN_PROCESS: &[Suite] = &[
 pub const OUTSIDE: &[Suite] = &[
     // One a line.
     files::SUITE,
+    javascript::SUITE,
     nginx::SUITE,
     python::SUITE,
 ];

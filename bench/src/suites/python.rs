@@ -1,4 +1,4 @@
-//! The Python package beside pyca/cryptography. bench/outside/python.py has the cases.
+//! The Python package beside its rivals. bench/outside/python.py has the cases.
 
 use std::process::Command;
 
@@ -12,7 +12,7 @@ use crate::worker::{self, Worker};
 
 pub const SUITE: Suite = Suite {
     name: "python",
-    about: "The Python package against pyca/cryptography",
+    about: "The Python package against pyca/cryptography, asyncssh and pyrage",
     run,
 };
 
@@ -23,14 +23,23 @@ fn run(session: &mut Session) -> Result<()> {
     command.env("PYTHONPATH", built("python"));
     let python = Worker::new(command);
 
-    let loads = session.sizes([64, 1420, 16384]);
-    for method in ["encrypt", "decrypt", "encrypt_many"] {
-        let [ours, theirs] = ["chasse", "pyca"].map(|library| format!("{library} {method}"));
+    let messages = session.sizes([64, 1420, 16384]);
+    let (packets, files) = (session.sizes([64, 1024, 32768]), session.sizes([64 << 20]));
+    for (table, rival, loads) in [
+        ("encrypt", "pyca", &messages),
+        ("decrypt", "pyca", &messages),
+        ("encrypt_many", "pyca", &messages),
+        ("asyncssh-send", "asyncssh", &packets),
+        ("asyncssh-receive", "asyncssh", &packets),
+        ("encrypt_file", "pyrage", &files),
+        ("decrypt_file", "pyrage", &files),
+    ] {
+        let [ours, theirs] = ["chasse", rival].map(|library| format!("{library} {table}"));
         let rivals = [
             ("chasse", Role::Ours, &python, &*ours),
-            ("pyca", Role::Peer, &python, &*theirs),
+            (rival, Role::Peer, &python, &*theirs),
         ];
-        worker::race(session, method, method, &loads, &rivals)?;
+        worker::race(session, table, table, loads, &rivals)?;
     }
     Ok(())
 }

@@ -2,9 +2,12 @@
 //! become Python docstrings.
 
 mod aead;
+mod age;
 mod batch;
 #[allow(unsafe_code)]
 mod buffer;
+#[allow(unsafe_code)]
+mod endpoint;
 mod errors;
 mod gil;
 mod jobs;
@@ -22,6 +25,8 @@ mod _chasse {
 
     #[pymodule_export]
     use crate::aead::{ChaCha20Poly1305, XChaCha20Poly1305};
+    #[pymodule_export]
+    use crate::age::{decrypt_age, encrypt_age, generate_identity};
     #[pymodule_export]
     use crate::protocols::{OpenSSHCipher, QuicHeaderKey};
     #[pymodule_export]

@@ -15,20 +15,44 @@ from chasse._chasse import (
     XChaCha20Poly1305,
     __version__,
     backend,
+    generate_identity,
 )
-from chasse._exceptions import AlreadyFinalized, InvalidSignature, InvalidTag
+from chasse._exceptions import (
+    AlreadyFinalized,
+    DecryptionError,
+    InvalidSignature,
+    InvalidTag,
+    WrongKey,
+)
+from chasse._files import (
+    decrypt_bytes,
+    decrypt_file,
+    decrypt_io,
+    encrypt_bytes,
+    encrypt_file,
+    encrypt_io,
+)
 
 __all__ = [
     "AlreadyFinalized",
     "ChaCha20",
     "ChaCha20Poly1305",
+    "DecryptionError",
     "InvalidSignature",
     "InvalidTag",
     "OpenSSHCipher",
     "Poly1305",
     "QuicHeaderKey",
+    "WrongKey",
     "XChaCha20Poly1305",
     "__version__",
     "backend",
+    "decrypt_bytes",
+    "decrypt_file",
+    "decrypt_io",
+    "encrypt_bytes",
+    "encrypt_file",
+    "encrypt_io",
+    "generate_identity",
     "secretstream",
 ]

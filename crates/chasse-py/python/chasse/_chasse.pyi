@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Self, final, type_check_only
 
 from typing_extensions import Buffer, disjoint_base
@@ -14,11 +14,28 @@ __all__ = [
     "XChaCha20Poly1305",
     "__version__",
     "backend",
+    "decrypt_age",
+    "encrypt_age",
+    "generate_identity",
 ]
 
 __version__: str
 
 def backend() -> str: ...
+def generate_identity(*, post_quantum: bool = False) -> tuple[str, str]: ...
+def encrypt_age(
+    source: int | memoryview | Callable[[int], bytes],
+    sink: int | Callable[[bytes], int],
+    keys: list[tuple[str, bytes]],
+    passphrase: bytes | None,
+    armor: bool,
+) -> None: ...
+def decrypt_age(
+    source: int | memoryview | Callable[[int], bytes],
+    sink: int | Callable[[bytes], int],
+    keys: list[tuple[str, bytes]],
+    passphrase: bytes | None,
+) -> None: ...
 
 @type_check_only
 class _Key:

@@ -8,7 +8,13 @@ import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-__all__ = ["AlreadyFinalized", "InvalidSignature", "InvalidTag"]
+__all__ = [
+    "AlreadyFinalized",
+    "DecryptionError",
+    "InvalidSignature",
+    "InvalidTag",
+    "WrongKey",
+]
 
 
 class InvalidTag(Exception):
@@ -20,7 +26,15 @@ class InvalidSignature(Exception):
 
 
 class AlreadyFinalized(Exception):
-    """The Poly1305 object has already given or checked its tag."""
+    """The Poly1305 object has given or checked its tag, or the stream has ended."""
+
+
+class DecryptionError(Exception):
+    """The input is damaged, cut short or not an age file, or the key is wrong."""
+
+
+class WrongKey(DecryptionError):
+    """None of the identities, or the passphrase, opens the file."""
 
 
 if not TYPE_CHECKING:

@@ -1,0 +1,177 @@
+"""age files, against pyrage, which is the Rust age crate."""
+
+import io
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import pyrage
+import pytest
+from cryptography.hazmat.primitives import serialization as ssh
+from cryptography.hazmat.primitives.asymmetric import ed25519
+
+import chasse
+
+IDENTITY, RECIPIENT = chasse.generate_identity()
+PEER = pyrage.x25519.Identity.from_str(IDENTITY)
+TEXT = os.urandom(3_000_000)
+SEALED = pyrage.encrypt(TEXT, [PEER.to_public()])
+
+
+class Trickle(io.RawIOBase):
+    """Takes and gives a little at a time, on the thread that made it."""
+
+    def __init__(self, content=b""):
+        self.file, self.thread = io.BytesIO(content), threading.get_ident()
+
+    def readinto(self, buffer):
+        assert threading.get_ident() == self.thread
+        return self.file.readinto(memoryview(buffer)[:50_001])
+
+    def write(self, data):
+        assert threading.get_ident() == self.thread
+        return self.file.write(data[:50_001])
+
+
+@pytest.fixture(params=["bytes", "io", "file"])
+def call(request, tmp_path):
+    """Runs one form of encrypt or decrypt, from bytes to bytes."""
+
+    def run(verb, data, *keys, **options):
+        function = getattr(chasse, f"{verb}_{request.param}")
+        if request.param == "bytes":
+            return function(data, *keys, **options)
+        if request.param == "io":
+            function(Trickle(data), output := Trickle(), *keys, **options)
+            return output.file.getvalue()
+        (tmp_path / "in").write_bytes(data)
+        function(
+            tmp_path / "in", str(tmp_path / "out"), *keys, overwrite=True, **options
+        )
+        return (tmp_path / "out").read_bytes()
+
+    return run
+
+
+@pytest.mark.parametrize("length", [0, 65536, 65537, len(TEXT)])
+def test_every_form_agrees_with_the_peer(call, length):
+    text = TEXT[:length]
+    assert pyrage.decrypt(call("encrypt", text, RECIPIENT), [PEER]) == text
+    assert call("decrypt", pyrage.encrypt(text, [PEER.to_public()]), IDENTITY) == text
+    armored = call("encrypt", text, [RECIPIENT], armor=True)
+    assert armored.startswith(b"-----BEGIN AGE")
+    assert (
+        call("decrypt", armored, [IDENTITY]) == pyrage.decrypt(armored, [PEER]) == text
+    )
+
+
+def test_failures_are_told_apart(call):
+    with pytest.raises(chasse.WrongKey):
+        call("decrypt", SEALED, chasse.generate_identity()[0])
+    for damaged in (SEALED[:-1], SEALED + b"x", b"", TEXT):
+        with pytest.raises(chasse.DecryptionError) as caught:
+            call("decrypt", damaged, IDENTITY)
+        assert caught.type is chasse.DecryptionError
+    for keys, message in [
+        ((), "give recipients"),
+        (IDENTITY, "is a secret key"),
+        ([RECIPIENT, "age1"], r"recipients\[1\]"),
+    ]:
+        with pytest.raises(ValueError, match=message) as caught:
+            call("encrypt", b"", keys)
+        assert IDENTITY not in str(caught.value)
+
+
+def test_passphrases():
+    sealed = chasse.encrypt_bytes(b"text", passphrase="pässword")
+    assert chasse.decrypt_bytes(sealed, passphrase="pässword".encode()) == b"text"
+    with pytest.raises(chasse.WrongKey):
+        chasse.decrypt_bytes(sealed, IDENTITY, passphrase="pässword")
+    with pytest.raises(ValueError, match="empty"):
+        chasse.encrypt_bytes(b"text", passphrase="")
+    with pytest.raises(ValueError, match="incompatible"):
+        chasse.encrypt_bytes(b"text", RECIPIENT, passphrase="both")
+
+
+def test_key_files_and_other_kinds_of_key(tmp_path):
+    key = ed25519.Ed25519PrivateKey.generate()
+    public = key.public_key().public_bytes(
+        ssh.Encoding.OpenSSH, ssh.PublicFormat.OpenSSH
+    )
+    team, secret = tmp_path / "team", tmp_path / "secret"
+    team.write_bytes(b"\xef\xbb\xbf# Saved on Windows\r\n" + public + b"\r\n")
+    secret.write_bytes(
+        key.private_bytes(
+            ssh.Encoding.PEM, ssh.PrivateFormat.OpenSSH, ssh.NoEncryption()
+        )
+    )
+    assert chasse.decrypt_bytes(chasse.encrypt_bytes(b"text", team), secret) == b"text"
+
+    identity, recipient = chasse.generate_identity(post_quantum=True)
+    sealed = chasse.encrypt_bytes(b"text", recipient)
+    assert b"-> mlkem768x25519" in sealed
+    assert chasse.decrypt_bytes(sealed, iter([secret, identity])) == b"text"
+
+
+def test_a_destination_is_replaced_whole_and_only_when_asked(tmp_path):
+    source, old = tmp_path / "source", tmp_path / "old"
+    source.write_bytes(SEALED[:-1])
+    old.write_bytes(b"old")
+    old.chmod(0o640)
+    for destination, overwrite, error in [
+        (old, False, FileExistsError),
+        (old, True, chasse.DecryptionError),
+        (tmp_path / "new", False, chasse.DecryptionError),
+        (source, True, ValueError),
+        (tmp_path, True, ValueError),
+    ]:
+        with pytest.raises(error):
+            chasse.decrypt_file(source, destination, IDENTITY, overwrite=overwrite)
+        assert (sorted(tmp_path.iterdir()), old.read_bytes()) == ([old, source], b"old")
+
+    source.write_bytes(SEALED)
+    for destination, mode in [(old, 0o640), (tmp_path / "new", 0o600)]:
+        chasse.decrypt_file(source, destination, IDENTITY, overwrite=destination == old)
+        assert (destination.read_bytes(), destination.stat().st_mode & 0o777) == (
+            TEXT,
+            mode,
+        )
+
+
+def test_a_file_objects_exception_comes_through():
+    with (
+        open("/dev/full", "wb", buffering=0) as full,
+        pytest.raises(OSError, match="No space"),
+    ):
+        chasse.encrypt_io(io.BytesIO(TEXT), full, RECIPIENT)
+    with pytest.raises(TypeError):
+        chasse.encrypt_io(io.StringIO("text"), io.BytesIO(), RECIPIENT)
+
+
+def test_other_threads_run_meanwhile(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    feeder = threading.Thread(target=pipe.write_bytes, args=[TEXT])
+    feeder.start()
+    chasse.encrypt_file(pipe, tmp_path / "sealed", RECIPIENT)
+    feeder.join()
+    assert pyrage.decrypt((tmp_path / "sealed").read_bytes(), [PEER]) == TEXT
+
+
+@pytest.mark.parametrize("source", ["/dev/stdin", "huge"])
+def test_ctrl_c_ends_a_call_and_leaves_nothing(tmp_path, source):
+    with open(tmp_path / "huge", "wb") as huge:
+        huge.truncate(1 << 33)
+    program = f"import chasse; chasse.encrypt_file({source!r}, 'out', {RECIPIENT!r})"
+    with subprocess.Popen(
+        [sys.executable, "-c", program], cwd=tmp_path, stdin=subprocess.PIPE
+    ) as child:
+        while not any(path.stat().st_size for path in tmp_path.glob(".chasse-*")):
+            assert child.poll() is None
+            child.stdin.write(TEXT[:70_000] if source != "huge" else b"")
+            time.sleep(0.01)
+        child.send_signal(signal.SIGINT)
+        assert child.wait(timeout=300) == -signal.SIGINT
+    assert os.listdir(tmp_path) == ["huge"]
