@@ -27,7 +27,7 @@ def write(counts: Counts) -> None:
     rows = [["path", *backends]]
     rows += [[path, *(str(counts[it, path]) for it in backends)] for path in paths]
     table = (f"{row[0]:26}" + "".join(f"{it:>10}" for it in row[1:]) for row in rows)
-    title = f"Instructions for one call, from {output_of('rustc', '--version')}"
+    title = f"Instructions for one call (or 32 packets in a batch or sequence), from {output_of('rustc', '--version')}"
     BASELINE.write_text(title + "\n".join(table) + "\n")
 
 

@@ -63,10 +63,11 @@ pub trait Cipher: 'static {
     fn open(&mut self, number: u64, text: &mut [u8], tag: &Tag) -> bool;
 }
 
-/// The message number, little-endian, then zeros.
+/// Four zeros and the message number, little-endian, as in WireGuard; padded or cut to length.
 pub fn nonce<const LEN: usize>(number: u64) -> [u8; LEN] {
-    let mut nonce = [0; LEN];
-    nonce[..8].copy_from_slice(&number.to_le_bytes());
+    // Whole words are stored, so that no reader of the nonce waits on a split store.
+    let (mut nonce, len) = ([0; LEN], LEN.min(16));
+    nonce[..len].copy_from_slice(&(u128::from(number) << 32).to_le_bytes()[..len]);
     nonce
 }
 

@@ -34,6 +34,8 @@ pub struct Pace {
 
 /// The first turns find out how many calls fill a slice.
 const TRIAL_ROUNDS: usize = 2;
+/// A row whose first round takes longer than this, as a gigabyte's does, gets no other.
+const LONG_ROUND: Duration = Duration::from_secs(12);
 /// Calls longer than this warm the caches and predictors by themselves.
 const WARM_UP_BELOW_NS: f32 = 1e6;
 /// Enough for a Skylake to reach the clock of the code that it is running.
@@ -156,8 +158,12 @@ pub fn take_turns(rows: &mut [Vec<Runner>], pace: Pace, progress: impl Fn(f32)) 
                 }
             }
         }
-        for (its_rounds, _) in shares.iter_mut().filter(|share| share.1 > pace.row_budget) {
-            *its_rounds = end.max(pace.fewest_rounds).min(*its_rounds);
+        for (its_rounds, spent) in &mut shares {
+            if first == 0 && *spent > LONG_ROUND {
+                *its_rounds = 1;
+            } else if *spent > pace.row_budget {
+                *its_rounds = end.max(pace.fewest_rounds).min(*its_rounds);
+            }
         }
         first = end;
     }

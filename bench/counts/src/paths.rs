@@ -6,6 +6,7 @@ use std::hint::black_box;
 use chasse::batch::{self, Packet};
 use chasse::hazmat::{ChaCha20, Sealer};
 use chasse::quic::HeaderKey;
+use chasse::sequence::{Nonces, Receiver, Sender};
 use chasse::{Backend, ChaCha20Poly1305, Poly1305, TAG_LEN, XChaCha20Poly1305};
 use ring::aead::{Aad, Algorithm, LessSafeKey, Nonce, UnboundKey};
 
@@ -32,6 +33,9 @@ impl Paths {
     pub fn all(&self) {
         MESSAGE_LENS.into_iter().for_each(|len| self.messages(len));
         self.forms();
+        [64, 256, PACKET_LEN]
+            .into_iter()
+            .for_each(|len| self.sequence(len));
         self.batches("64", &[64]);
         self.batches("1420", &[PACKET_LEN]);
         self.batches("imix", &IMIX);
@@ -121,6 +125,23 @@ impl Paths {
         self.count(&name("reject"), || {
             let verdict = cipher.open_in_place(&NONCE, AAD, &mut text, &[0; TAG_LEN]);
             assert!(verdict.is_err());
+        });
+    }
+
+    /// A new key's first messages. One alone wouldn't do, as some find their keystream waiting.
+    fn sequence(&self, len: usize) {
+        let (nonces, mut texts) = (Nonces::big_endian(&NONCE), vec![vec![0; len]; PACKETS]);
+        let seal = |texts: &mut Vec<Vec<u8>>| -> [_; PACKETS] {
+            let mut sender = Sender::with_backend(&KEY, nonces, self.backend);
+            array::from_fn(|i| (sender.seal_in_place(i as u64, AAD, &mut texts[i])).expect(FITS))
+        };
+        self.count_on_copies(&format!("sequence-seal/{len}"), texts.clone(), seal);
+        let tags = seal(&mut texts);
+        self.count_on_copies(&format!("sequence-open/{len}"), texts, |texts| {
+            let mut receiver = Receiver::with_backend(&KEY, nonces, self.backend);
+            for ((text, tag), number) in texts.iter_mut().zip(&tags).zip(0..) {
+                assert!(receiver.open_in_place(number, AAD, text, tag).is_ok());
+            }
         });
     }
 

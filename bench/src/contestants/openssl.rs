@@ -129,7 +129,7 @@ impl Evp {
         match self.name {
             Name::ChaCha20 | Name::Aes256Ctr => {
                 // ChaCha20's IV starts with the 32-bit block counter.
-                let shift = if self.name == Name::ChaCha20 { 32 } else { 0 };
+                let shift = if self.name == Name::ChaCha20 { 64 } else { 32 };
                 context.start(
                     key.as_ref(),
                     &(u128::from(number) << shift).to_le_bytes(),

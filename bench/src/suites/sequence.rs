@@ -1,17 +1,20 @@
 //! Numbered messages, one call each, as TLS, QUIC and tunnels send them.
 
 use anyhow::Result;
+use chasse::Backend;
+use chasse::sequence::{Nonces, Receiver, Sender};
 
 use crate::cipher::Algorithm::{Aes128Gcm, Aes256Gcm, ChaCha20Poly1305};
-use crate::contestants::{Limit, peer};
-use crate::driver::{OPEN, REJECT, SEAL};
+use crate::cipher::{AAD, Cipher, Key, Tag};
+use crate::contestants::{Entry, Limit, peer};
+use crate::driver::{self, OPEN, REJECT, SEAL};
 use crate::load::{KIB, Load};
 use crate::session::{Session, Suite};
 use crate::traffic::Pattern;
 
 pub const SUITE: Suite = Suite {
     name: "sequence",
-    about: "Numbered packets, against ring, chasse's plain calls and AES-GCM in hardware",
+    about: "chasse::sequence against ring, plain calls and AES-GCM in hardware",
     run,
 };
 
@@ -27,8 +30,10 @@ fn run(session: &mut Session) -> Result<()> {
     let ring = |algorithm| peer("ring", algorithm, Limit::None);
     let aes = |algorithm| ring(algorithm).named(algorithm.name()).aside();
     for tier in session.tiers(&["avx2"]) {
+        let plain = tier.ours(ChaCha20Poly1305);
         let entries = [
-            tier.ours(ChaCha20Poly1305).named("chasse, plain calls"),
+            looking_ahead(tier.backend, &plain),
+            plain.named("chasse, plain calls"),
             ring(ChaCha20Poly1305),
             aes(Aes128Gcm),
             aes(Aes256Gcm),
@@ -47,4 +52,38 @@ fn run(session: &mut Session) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn looking_ahead(backend: Backend, plain: &Entry) -> Entry {
+    let build = driver::cipher(move |key| Ends::new(key, backend));
+    Entry {
+        // A sender refuses the falling numbers that messages to be opened are sealed with.
+        sealer: plain.offer.clone().ok().map(|(_, build)| build),
+        ..Entry::chasse(ChaCha20Poly1305, build).named("chasse, sequence")
+    }
+}
+
+struct Ends(Sender, Receiver);
+
+impl Ends {
+    fn new(key: &Key, backend: Backend) -> Self {
+        // The number goes into the last eight bytes, as in `cipher::nonce`.
+        let nonces = Nonces::little_endian(&[0; 12]);
+        let sender = Sender::with_backend(key, nonces, backend);
+        Self(sender, Receiver::with_backend(key, nonces, backend))
+    }
+}
+
+impl Cipher for Ends {
+    fn set_key(&mut self, key: &Key) {
+        *self = Self::new(key, self.0.cipher().backend());
+    }
+
+    fn seal(&mut self, number: u64, text: &mut [u8]) -> Tag {
+        (self.0.seal_in_place(number, AAD, text)).expect("the numbers rise")
+    }
+
+    fn open(&mut self, number: u64, text: &mut [u8], tag: &Tag) -> bool {
+        self.1.open_in_place(number, AAD, text, tag).is_ok()
+    }
 }
