@@ -149,12 +149,7 @@ unsafe fn open<const NONCE_LEN: usize>(
     unsafe {
         let (cipher, nonce) = (&Aead::new(&*k), *npub);
         if m.is_null() {
-            return verify(
-                Opener::new(cipher, &nonce),
-                input(ad, adlen),
-                input(c, clen),
-                &mac,
-            );
+            return verify(cipher, &nonce, input(ad, adlen), input(c, clen), &mac);
         }
         let aad = apart_from(input(ad, adlen), m, len);
         let verdict = cipher.verify_then_open_text(&nonce, &aad, text(c, m, len), &mac);
@@ -166,7 +161,14 @@ unsafe fn open<const NONCE_LEN: usize>(
 }
 
 #[inline(never)]
-fn verify(mut opener: Opener, aad: &[u8], ciphertext: &[u8], mac: &Mac) -> Result<(), Error> {
+fn verify<const NONCE_LEN: usize>(
+    cipher: &Aead<NONCE_LEN>,
+    nonce: &[u8; NONCE_LEN],
+    aad: &[u8],
+    ciphertext: &[u8],
+    mac: &Mac,
+) -> Result<(), Error> {
+    let mut opener = Opener::new(cipher, nonce);
     let mut discarded = Secret([0; 2048]);
     opener.update_aad(aad)?;
     for piece in ciphertext.chunks(discarded.len()) {
