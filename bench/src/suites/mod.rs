@@ -6,6 +6,7 @@ mod batches;
 mod ciphers;
 mod claims;
 mod compat;
+mod drop_ins;
 mod emulated;
 mod files;
 mod forms;
@@ -38,6 +39,8 @@ pub const IN_PROCESS: &[Suite] = &[
 /// These run other programs, which bench/outside/SUITE.sh installs and builds.
 pub const OUTSIDE: &[Suite] = &[
     // One a line.
+    drop_ins::SNOW,
+    drop_ins::SODIUM,
     files::SUITE,
     javascript::SUITE,
     nginx::SUITE,
