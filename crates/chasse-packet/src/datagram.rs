@@ -1,10 +1,15 @@
 //! What ESP and WireGuard share: `header(16) ‖ text ‖ tag`, sealed and opened
 //! singly or in batches, and the order in which a received packet is judged.
+//!
+//! Single calls go through `chasse::sequence`, which computes the next packets' keystream ahead.
+//! Its state is in a `RefCell` that is never borrowed while the caller's code runs. Batches fill
+//! their lanes from other packets, and use the plain cipher.
 
+use core::cell::RefCell;
 use core::{array, mem};
 
 use chasse::batch::{self, Packet};
-use chasse::{ChaCha20Poly1305, TAG_LEN};
+use chasse::{ChaCha20Poly1305, TAG_LEN, sequence};
 
 use crate::Error;
 use crate::window::Window;
@@ -21,6 +26,8 @@ pub(crate) type Header = [u8; HEADER_LEN];
 pub(crate) struct Envelope<'s> {
     pub(crate) cipher: &'s ChaCha20Poly1305,
     pub(crate) nonce: [u8; 12],
+    /// The part of the nonce that differs for each packet.
+    pub(crate) number: u64,
     pub(crate) aad: [u8; 12],
     pub(crate) aad_len: usize,
 }
@@ -40,23 +47,20 @@ impl Envelope<'_> {
 
 impl<'b> Framed<'_, 'b> {
     #[inline(always)]
-    pub(crate) fn seal(self) -> Result<&'b mut [u8], Error> {
+    pub(crate) fn seal(self, ahead: &RefCell<sequence::Sender>) -> Result<&'b mut [u8], Error> {
         let Self { envelope, packet } = self;
         let (text, tag) = text_and_tag(packet)?;
-        let sealed = envelope
-            .cipher
-            .seal_in_place(&envelope.nonce, envelope.aad(), text);
+        let sealed = (ahead.borrow_mut()).seal_in_place(envelope.number, envelope.aad(), text);
+        // Counters only rise, so the length is all that it could refuse.
         *tag = sealed.map_err(|_| Error::TooLong)?;
         Ok(packet)
     }
 
     #[inline(always)]
-    fn open(&mut self) -> Result<(), Error> {
+    fn open(&mut self, ahead: &RefCell<sequence::Receiver>) -> Result<(), Error> {
         let Self { envelope, packet } = self;
         let (text, tag) = text_and_tag(packet)?;
-        let opened = envelope
-            .cipher
-            .open_in_place(&envelope.nonce, envelope.aad(), text, tag);
+        let opened = (ahead.borrow_mut()).open_in_place(envelope.number, envelope.aad(), text, tag);
         opened.map_err(|_| Error::Authentication)
     }
 }
@@ -103,6 +107,7 @@ pub(crate) trait Inbound {
     fn addressee(header: &Header) -> Result<u32, Error>;
     fn id(&self) -> u32;
     fn window(&self) -> &Window;
+    fn ahead(&self) -> &RefCell<sequence::Receiver>;
     /// The packet's full counter, if a sender could have used it.
     fn counter(&self, header: &Header) -> Result<u64, Error>;
     fn envelope(&self, header: &Header, counter: u64) -> Envelope<'_>;
@@ -162,7 +167,9 @@ impl<'s, R: Inbound> Admitted<'s, R> {
         let envelope = self
             .receiver
             .envelope(header_of::<R>(packet)?, self.counter);
-        Framed { envelope, packet }.seal().map(drop)
+        let (text, _) = text_and_tag(packet)?;
+        let sealed = (envelope.cipher).seal_in_place(&envelope.nonce, envelope.aad(), text);
+        sealed.map(drop).map_err(|_| Error::TooLong)
     }
 }
 
@@ -172,7 +179,7 @@ pub(crate) fn open<'b, R: Inbound>(
     packet: &'b mut [u8],
 ) -> Result<R::Opened<'b>, Error> {
     let (admitted, mut framed) = Admitted::new(packet, |_| Some(receiver))?;
-    framed.open()?;
+    framed.open(receiver.ahead())?;
     admitted.accept(framed.packet)
 }
 

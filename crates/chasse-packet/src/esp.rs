@@ -23,8 +23,10 @@
 //! # Ok::<(), chasse_packet::Error>(())
 //! ```
 
+use core::cell::RefCell;
 use core::fmt;
 
+use chasse::sequence::{self, Nonces};
 use chasse::{ChaCha20Poly1305, KEY_LEN, Secret, TAG_LEN};
 
 use crate::Error;
@@ -58,6 +60,7 @@ pub enum Numbering {
 /// What both ends of a security association know.
 #[derive(Clone)]
 struct Association {
+    key: Secret<KEY_LEN>,
     cipher: ChaCha20Poly1305,
     salt: Secret<4>,
     spi: u32,
@@ -69,11 +72,17 @@ impl Association {
         let [key @ .., a, b, c, d] = keymat;
         let salt = Secret([*a, *b, *c, *d]);
         Self {
+            key: Secret(*key),
             cipher: ChaCha20Poly1305::new(key),
             salt,
             spi,
             numbering,
         }
+    }
+
+    /// A packet's number here is its IV, which a peer need not make its sequence number.
+    fn nonces(&self) -> Nonces {
+        Nonces::big_endian(&join(*self.salt, [0; 8]))
     }
 
     #[inline]
@@ -86,6 +95,7 @@ impl Association {
         Envelope {
             cipher: &self.cipher,
             nonce: join(*self.salt, iv),
+            number: u64::from_be_bytes(iv),
             aad,
             aad_len,
         }
@@ -97,6 +107,7 @@ impl Association {
 pub struct Sender {
     association: Association,
     counters: Counters,
+    ahead: RefCell<sequence::Sender>,
 }
 
 impl Sender {
@@ -107,9 +118,17 @@ impl Sender {
             Numbering::Standard => u32::MAX.into(),
             Numbering::Extended => u64::MAX,
         };
+        Self::with_counters(
+            Association::new(keymat, spi, numbering),
+            Counters::new(1, count),
+        )
+    }
+
+    fn with_counters(association: Association, counters: Counters) -> Self {
         Self {
-            association: Association::new(keymat, spi, numbering),
-            counters: Counters::new(1, count),
+            ahead: sequence::Sender::new(&association.key, association.nonces()).into(),
+            association,
+            counters,
         }
     }
 
@@ -130,7 +149,8 @@ impl Sender {
         payload_len: usize,
         next_header: u8,
     ) -> Result<&'b mut [u8], Error> {
-        self.frame(buffer, payload_len, next_header)?.seal()
+        self.frame(buffer, payload_len, next_header)?
+            .seal(&self.ahead)
     }
 
     /// Moves the next `count` sequence numbers into a new sender, for another thread.
@@ -142,10 +162,8 @@ impl Sender {
     ///
     /// [`Error::Exhausted`] if fewer remain.
     pub fn reserve(&self, count: u64) -> Result<Self, Error> {
-        Ok(Self {
-            counters: self.counters.reserve(count)?,
-            association: self.association.clone(),
-        })
+        let counters = self.counters.reserve(count)?;
+        Ok(Self::with_counters(self.association.clone(), counters))
     }
 
     /// How many more packets this sender can seal. Rekey well before it reaches 0.
@@ -191,6 +209,7 @@ impl Sender {
 pub struct Receiver {
     association: Association,
     window: Window,
+    ahead: RefCell<sequence::Receiver>,
 }
 
 /// An authentic packet, seen for the first time.
@@ -211,8 +230,10 @@ pub struct Opened<'b> {
 impl Receiver {
     /// Starts with an empty replay window.
     pub fn new(keymat: &[u8; KEYMAT_LEN], spi: u32, numbering: Numbering) -> Self {
+        let association = Association::new(keymat, spi, numbering);
         Self {
-            association: Association::new(keymat, spi, numbering),
+            ahead: sequence::Receiver::new(&association.key, association.nonces()).into(),
+            association,
             window: Window::new(),
         }
     }
@@ -308,6 +329,11 @@ impl Inbound for Receiver {
     #[inline]
     fn window(&self) -> &Window {
         &self.window
+    }
+
+    #[inline]
+    fn ahead(&self) -> &RefCell<sequence::Receiver> {
+        &self.ahead
     }
 
     #[inline]

@@ -8,9 +8,11 @@
 //! The handshake, cookies and timers are the caller's, and so is retiring a key
 //! by age. The [crate's front page](crate) has an example.
 
+use core::cell::RefCell;
 use core::fmt;
 
-use chasse::{ChaCha20Poly1305, KEY_LEN, TAG_LEN};
+use chasse::sequence::{self, Nonces};
+use chasse::{ChaCha20Poly1305, KEY_LEN, Secret, TAG_LEN};
 
 use crate::Error;
 use crate::counter::Counters;
@@ -33,10 +35,12 @@ const PADDING_MULTIPLE: usize = 16;
 
 /// The sending half of a session.
 pub struct Sender {
+    key: Secret<KEY_LEN>,
     cipher: ChaCha20Poly1305,
     remote_index: u32,
     mtu: u16,
     counters: Counters,
+    ahead: RefCell<sequence::Sender>,
 }
 
 impl Sender {
@@ -47,6 +51,8 @@ impl Sender {
     pub fn new(key: &[u8; KEY_LEN], remote_index: u32, mtu: u16) -> Self {
         let counters = Counters::new(0, REJECT_AFTER_MESSAGES);
         Self {
+            ahead: sequence::Sender::new(key, nonces()).into(),
+            key: Secret(*key),
             cipher: ChaCha20Poly1305::new(key),
             remote_index,
             mtu,
@@ -66,7 +72,7 @@ impl Sender {
         buffer: &'b mut [u8],
         payload_len: usize,
     ) -> Result<&'b mut [u8], Error> {
-        self.frame(buffer, payload_len)?.seal()
+        self.frame(buffer, payload_len)?.seal(&self.ahead)
     }
 
     /// Moves the next `count` counters into a new sender, for another thread.
@@ -80,6 +86,8 @@ impl Sender {
     pub fn reserve(&self, count: u64) -> Result<Self, Error> {
         Ok(Self {
             counters: self.counters.reserve(count)?,
+            ahead: sequence::Sender::new(&self.key, nonces()).into(),
+            key: self.key.clone(),
             cipher: self.cipher.clone(),
             ..*self
         })
@@ -128,6 +136,7 @@ pub struct Receiver {
     cipher: ChaCha20Poly1305,
     local_index: u32,
     window: Window,
+    ahead: RefCell<sequence::Receiver>,
 }
 
 /// An authentic packet, seen for the first time.
@@ -150,6 +159,7 @@ impl Receiver {
             cipher: ChaCha20Poly1305::new(key),
             local_index,
             window: Window::new(),
+            ahead: sequence::Receiver::new(key, nonces()).into(),
         }
     }
 
@@ -236,11 +246,16 @@ pub fn open_batch<'s, 'b>(
     datagram::open_batch(packets.into_iter(), find, deliver);
 }
 
+fn nonces() -> Nonces {
+    Nonces::little_endian(&[0; 12])
+}
+
 #[inline]
 fn envelope(cipher: &ChaCha20Poly1305, counter: u64) -> Envelope<'_> {
     Envelope {
         cipher,
         nonce: join([0; 4], counter.to_le_bytes()),
+        number: counter,
         aad: [0; 12],
         aad_len: 0,
     }
@@ -266,6 +281,11 @@ impl Inbound for Receiver {
     #[inline]
     fn window(&self) -> &Window {
         &self.window
+    }
+
+    #[inline]
+    fn ahead(&self) -> &RefCell<sequence::Receiver> {
+        &self.ahead
     }
 
     #[inline]

@@ -191,6 +191,7 @@ for_each_format!(
     copies_in_one_batch_are_accepted_once,
     a_batch_can_overtake_its_own_packets,
     a_batch_fits_the_stated_stack,
+    single_calls_and_batches_can_alternate,
 );
 
 fn damage_of_any_kind_changes_nothing<S: Session>() {
@@ -420,4 +421,21 @@ fn a_batch_fits_the_stated_stack<S: Session + Send>() {
         let thread = std::thread::Builder::new().stack_size(48 << 10);
         thread.spawn_scoped(scope, exchange).unwrap();
     });
+}
+
+fn single_calls_and_batches_can_alternate<S: Session>() {
+    let (sessions, twin) = ([S::new(1)], S::new(1));
+    for step in 0..200 {
+        let job = |session| [(session, vec![0; 128], 64)];
+        let packet = match step % 7 {
+            0 => S::seal_batch(&mut job(&sessions[0])).remove(0).unwrap(),
+            _ => sessions[0].packet(&[0; 64]),
+        };
+        assert_eq!(S::seal_batch(&mut job(&twin)), [Ok(packet.clone())]);
+        let verdict = match step % 5 {
+            0 => S::open_batch(&sessions, &mut [packet]).remove(0),
+            _ => sessions[0].open(&mut { packet }),
+        };
+        assert_eq!(verdict, Ok((1, S::FIRST_COUNTER + step, vec![0; 64])));
+    }
 }

@@ -22,7 +22,11 @@ fn empty_packet(sender: &Sender) -> Result<Vec<u8>, Error> {
 
 /// An authentic packet around any text, trailer included, with the number as its IV.
 fn packet_around(text: &[u8], number: u32) -> Vec<u8> {
-    let iv = u64::from(number).to_be_bytes();
+    packet_with_iv(text, number, number.into())
+}
+
+fn packet_with_iv(text: &[u8], number: u32, iv: u64) -> Vec<u8> {
+    let iv = iv.to_be_bytes();
     let aad = [SPI.to_be_bytes(), number.to_be_bytes()].concat();
     let nonce = [&KEYMAT[32..], &iv].concat().try_into().unwrap();
     let mut text = text.to_vec();
@@ -180,4 +184,14 @@ fn a_receiver_takes_over_from_another() {
     assert_eq!(receiver.open(&mut last), Err(Error::Replayed));
     receiver.open(&mut next).unwrap();
     assert_eq!(receiver.highest(), Some(highest + 1));
+}
+
+#[test]
+fn a_peer_may_choose_any_iv() {
+    let (_, receiver) = halves(Numbering::Standard);
+    let ivs = (1..9).chain(500..520).chain([u64::MAX, 0, 1, 1, 7 << 40]);
+    for (iv, number) in ivs.zip(1..) {
+        let mut packet = packet_with_iv(&[9, 9, 0, 4], number, iv);
+        assert_eq!(receiver.open(&mut packet).unwrap().payload, [9, 9]);
+    }
 }

@@ -10,7 +10,7 @@ use rustls::crypto::cipher::{
 use rustls::{ConnectionTrafficSecrets, ContentType, Error, ProtocolVersion, Tls13CipherSuite};
 
 use crate::quic;
-use crate::traffic_key::{MAX_FRAGMENT_LEN, TrafficKey};
+use crate::traffic_key::{Lookahead, MAX_FRAGMENT_LEN, TrafficKey};
 
 const MAX_BODY_LEN: usize = MAX_FRAGMENT_LEN + 256;
 
@@ -28,11 +28,17 @@ struct Algorithm;
 
 impl Tls13AeadAlgorithm for Algorithm {
     fn encrypter(&self, key: AeadKey, iv: Iv) -> Box<dyn MessageEncrypter> {
-        Box::new(RecordKey(TrafficKey::new(&key, iv.as_ref())))
+        Box::new(RecordKey(
+            TrafficKey::new(&key, iv.as_ref()),
+            Lookahead::default(),
+        ))
     }
 
     fn decrypter(&self, key: AeadKey, iv: Iv) -> Box<dyn MessageDecrypter> {
-        Box::new(RecordKey(TrafficKey::new(&key, iv.as_ref())))
+        Box::new(RecordKey(
+            TrafficKey::new(&key, iv.as_ref()),
+            Lookahead::default(),
+        ))
     }
 
     fn key_len(&self) -> usize {
@@ -48,7 +54,7 @@ impl Tls13AeadAlgorithm for Algorithm {
     }
 }
 
-struct RecordKey(TrafficKey<NONCE_LEN>);
+struct RecordKey(TrafficKey<NONCE_LEN>, Lookahead);
 
 impl MessageEncrypter for RecordKey {
     fn encrypt(
@@ -60,7 +66,7 @@ impl MessageEncrypter for RecordKey {
         let true_type = [message.typ.into()];
         let body = self
             .0
-            .seal_record(sequence, &aad, &message.payload, &true_type)?;
+            .seal_record(&mut self.1, sequence, &aad, &message.payload, &true_type)?;
         Ok(OutboundOpaqueMessage::new(
             ContentType::ApplicationData,
             ProtocolVersion::TLSv1_2,
@@ -90,7 +96,12 @@ impl MessageDecrypter for RecordKey {
 
         let text_len = self
             .0
-            .open_in_place(sequence.into(), &aad, &mut message.payload)?
+            .open_in_place(
+                Some(&mut self.1),
+                sequence.into(),
+                &aad,
+                &mut message.payload,
+            )?
             .len();
         message.payload.truncate(text_len);
         message.into_tls13_unpadded_message()

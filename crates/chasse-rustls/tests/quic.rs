@@ -31,6 +31,26 @@ fn packets_equal_rings() {
 }
 
 #[test]
+fn threads_share_a_key_with_numbers_in_any_order() {
+    let [ours, rings] = algorithms().map(|algorithm| algorithm.packet_key(key(), IV.into()));
+    let exchange = || {
+        for number in (0..2000).chain([1999, 5, 5, 6, 7]).chain(3000..3050) {
+            let len = [64, 64, 64, 64, 64, 300, 1200][number as usize % 7];
+            let [mut sealed, expected] = [&ours, &rings].map(|key| {
+                let mut text = pattern(len);
+                let tag = key.encrypt_in_place(number, b"header", &mut text);
+                [&text, tag.unwrap().as_ref()].concat()
+            });
+            assert_eq!(sealed, expected, "packet {number}");
+            let opened = ours.decrypt_in_place(number, b"header", &mut sealed);
+            assert_eq!(opened, Ok(&pattern(len)[..]));
+        }
+    };
+    exchange();
+    std::thread::scope(|scope| [(); 3].map(|()| drop(scope.spawn(exchange))));
+}
+
+#[test]
 fn a_refused_packet_is_left_as_it_came() {
     let key = algorithms()[0].packet_key(key(), IV.into());
     let mut packet = pattern(100);

@@ -15,9 +15,9 @@ fn datagrams(buffers: &mut [Buffer], text_len: usize) -> impl Iterator<Item = &m
     (buffers.iter_mut()).map(move |buffer| &mut buffer.0[..packet_len])
 }
 
-pub struct WireGuard([(wireguard::Sender, wireguard::Receiver); SESSIONS]);
+pub struct WireGuard<const BATCH: bool>([(wireguard::Sender, wireguard::Receiver); SESSIONS]);
 
-impl WireGuard {
+impl<const BATCH: bool> WireGuard<BATCH> {
     pub fn new() -> Self {
         Self(array::from_fn(|id| {
             let sender = wireguard::Sender::new(&key(id), id as u32, MTU as u16);
@@ -26,9 +26,13 @@ impl WireGuard {
     }
 }
 
-impl Rival for WireGuard {
+impl<const BATCH: bool> Rival for WireGuard<BATCH> {
     fn seal(&mut self, buffers: &mut [Buffer], len: usize) {
         let sessions = self.0.iter().cycle().zip(buffers);
+        if !BATCH {
+            return sessions
+                .for_each(|((it, _), buffer)| assert!(it.seal(&mut buffer.0, len).is_ok()));
+        }
         wireguard::seal_batch(
             sessions.map(|((sender, _), buffer)| (sender, &mut buffer.0[..], len)),
             |_, result| assert!(result.is_ok()),
@@ -36,17 +40,22 @@ impl Rival for WireGuard {
     }
 
     fn open(&mut self, buffers: &mut [Buffer], len: usize) {
+        let packets = datagrams(buffers, wireguard_text_len(len));
+        if !BATCH {
+            let sessions = self.0.iter().cycle().zip(packets);
+            return sessions.for_each(|((_, it), packet)| assert!(it.open(packet).is_ok()));
+        }
         wireguard::open_batch(
-            datagrams(buffers, wireguard_text_len(len)),
+            packets,
             |id| Some(&self.0.get(id as usize)?.1),
             |_, result| assert!(result.is_ok()),
         );
     }
 }
 
-pub struct Esp([(esp::Sender, esp::Receiver); SESSIONS]);
+pub struct Esp<const BATCH: bool>([(esp::Sender, esp::Receiver); SESSIONS]);
 
-impl Esp {
+impl<const BATCH: bool> Esp<BATCH> {
     pub fn new() -> Self {
         Self(array::from_fn(|id| {
             let (keymat, spi) = (key(id), FIRST_SPI + id as u32);
@@ -58,9 +67,13 @@ impl Esp {
     }
 }
 
-impl Rival for Esp {
+impl<const BATCH: bool> Rival for Esp<BATCH> {
     fn seal(&mut self, buffers: &mut [Buffer], len: usize) {
         let sessions = self.0.iter().cycle().zip(buffers);
+        if !BATCH {
+            return sessions
+                .for_each(|((it, _), buffer)| assert!(it.seal(&mut buffer.0, len, IPV4).is_ok()));
+        }
         esp::seal_batch(
             sessions.map(|((sender, _), buffer)| (sender, &mut buffer.0[..], len, IPV4)),
             |_, result| assert!(result.is_ok()),
@@ -68,8 +81,13 @@ impl Rival for Esp {
     }
 
     fn open(&mut self, buffers: &mut [Buffer], len: usize) {
+        let packets = datagrams(buffers, esp_text_len(len));
+        if !BATCH {
+            let sessions = self.0.iter().cycle().zip(packets);
+            return sessions.for_each(|((_, it), packet)| assert!(it.open(packet).is_ok()));
+        }
         esp::open_batch(
-            datagrams(buffers, esp_text_len(len)),
+            packets,
             |spi| Some(&self.0.get((spi - FIRST_SPI) as usize)?.1),
             |_, result| assert!(result.is_ok()),
         );

@@ -1,8 +1,8 @@
 //! chasse-packet and chasse-rustls, beside the same protocols over other libraries.
 
-mod bare;
 mod framed;
 mod over_ring;
+mod quic;
 mod rival;
 mod tls;
 // The very window that chasse-packet uses, so that the rivals differ only in the cipher.
@@ -12,7 +12,7 @@ mod window;
 
 use anyhow::{Result, ensure};
 
-use self::rival::{BATCH_LEN, MTU, Rival, buffers, esp_text_len, wireguard_text_len};
+use self::rival::{BATCH_LEN, MTU, Rival, buffers};
 use crate::environment::crate_version;
 use crate::field::Entrant;
 use crate::results::Role;
@@ -21,7 +21,7 @@ use crate::timing::ns_each;
 
 pub const SUITE: Suite = Suite {
     name: "adapters",
-    about: "WireGuard, ESP and SSH packets and rustls's records, against the same over ring",
+    about: "WireGuard, ESP, SSH and QUIC packets and rustls's records, against the same over ring",
     run,
 };
 
@@ -29,35 +29,37 @@ fn run(session: &mut Session) -> Result<()> {
     for package in ["aws-lc-rs", "ring", "rustls"] {
         session.note_version(format!("{package} {}", crate_version(package)));
     }
-    let bare = bare::Batch::of(0, wireguard_text_len);
+    let wireguard = (framed::WireGuard::<false>::new, over_ring::WireGuard::new);
     packets(
         session,
         "WireGuard",
-        (framed::WireGuard::new, over_ring::WireGuard::new),
-        Some(bare),
+        wireguard,
+        Some(framed::WireGuard::<true>::new),
     )?;
-    let bare = bare::Batch::of(12, esp_text_len);
-    packets(
-        session,
-        "ESP",
-        (framed::Esp::new, over_ring::Esp::new),
-        Some(bare),
-    )?;
+    let esp = (framed::Esp::<false>::new, over_ring::Esp::new);
+    packets(session, "ESP", esp, Some(framed::Esp::<true>::new))?;
+    let no_batch = None::<fn() -> framed::Ssh>;
     packets(
         session,
         "SSH",
         (framed::Ssh::new, over_ring::Ssh::new),
-        None,
+        no_batch,
+    )?;
+    packets(
+        session,
+        "QUIC",
+        (quic::Keys::ours, quic::Keys::rings),
+        no_batch,
     )?;
     tls::run(session)
 }
 
 /// The tables FORMAT-seal and FORMAT-open.
-fn packets<Ours: Rival, Ring: Rival>(
+fn packets<Ours: Rival, Ring: Rival, Batch: Rival>(
     session: &mut Session,
     format: &str,
     (ours, ring): (impl Fn() -> Ours, impl Fn() -> Ring),
-    bare: Option<bare::Batch>,
+    batch: Option<impl Fn() -> Batch>,
 ) -> Result<()> {
     let loads = session.sizes_within(..=MTU, [64, 256, 576, MTU]);
     for (half, verb) in ["seal", "open"].into_iter().enumerate() {
@@ -75,8 +77,9 @@ fn packets<Ours: Rival, Ring: Rival>(
                 entrant("chasse", Role::Ours, ours, len, half),
                 entrant("ring", Role::Peer, ring, len, half),
             ];
-            entrants
-                .extend((bare.clone()).map(|it| entrant("bare batch", Role::Aside, it, len, half)));
+            if let Some(batch) = &batch {
+                entrants.push(entrant("chasse batch", Role::Ours, batch(), len, half));
+            }
             Ok(entrants)
         })?;
     }
