@@ -8,7 +8,7 @@ use chasse::{Backend, KEY_LEN, Secret, Text};
 
 use crate::algorithm::{Algorithm, Cipher, Direction};
 use crate::failure::{Failure, Result};
-use crate::sys::{Param, buffers};
+use crate::sys::Param;
 
 const BLOCK_LEN: u128 = 64;
 
@@ -101,7 +101,9 @@ impl Cipher for Stream {
         let keystream = self.keystream.as_mut().ok_or(Failure::NoKey)?;
         let len = text.len();
         let before_wrap = keystream.remaining().min(len as u128) as usize;
-        let (head, tail) = buffers::split(text, before_wrap);
+        let (head, tail) = text
+            .split_at_checked(before_wrap)
+            .ok_or(Failure::Internal)?;
         keystream.apply_keystream_text(head)?;
         if before_wrap < len {
             keystream.seek(0)?;

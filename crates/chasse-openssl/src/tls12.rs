@@ -5,7 +5,6 @@ use chasse::{ChaCha20Poly1305, TAG_LEN, Text};
 
 use crate::algorithm::Direction;
 use crate::failure::{Failure, Result};
-use crate::sys::buffers;
 
 /// Sequence number (8 bytes), type, version (2) and the plaintext's length (2).
 #[derive(Clone, Copy)]
@@ -33,7 +32,7 @@ impl Header {
         iv: &[u8; 12],
         record: Text,
     ) -> Result<[u8; TAG_LEN]> {
-        let (text, mut slot) = buffers::split(record, self.plaintext_len().into());
+        let (text, mut slot) = self.split(record)?;
         let tag = cipher.seal_text(&self.nonce(iv), &self.0, text)?;
         slot.output_mut().copy_from_slice(&tag);
         Ok(tag)
@@ -41,10 +40,17 @@ impl Header {
 
     /// A forged record leaves zeros, in place too, as the built-in cipher does.
     pub fn open(&self, cipher: &ChaCha20Poly1305, iv: &[u8; 12], record: Text) -> Result {
-        let (mut text, tag) = buffers::split(record, self.plaintext_len().into());
+        let (mut text, tag) = self.split(record)?;
         let tag = tag.input().try_into().map_err(|_| Failure::TlsRecord)?;
         let verdict = cipher.open_text(&self.nonce(iv), &self.0, text.reborrow(), tag);
         Ok(verdict.inspect_err(|_| text.output_mut().fill(0))?)
+    }
+
+    /// The text, and the tag or the room for it.
+    fn split<'a>(&self, record: Text<'a>) -> Result<(Text<'a>, Text<'a>)> {
+        record
+            .split_at_checked(self.plaintext_len().into())
+            .ok_or(Failure::TlsRecord)
     }
 
     fn plaintext_len(&self) -> u16 {

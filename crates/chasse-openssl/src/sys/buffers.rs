@@ -38,16 +38,3 @@ pub unsafe fn text<'a>(input: *const u8, output: *mut u8, len: usize) -> Text<'a
         Text::from_raw(input, output, len)
     }
 }
-
-/// The first `len` bytes of `text`, and the rest.
-pub fn split(mut text: Text, len: usize) -> (Text, Text) {
-    let rest = text.len().checked_sub(len).expect("within the text");
-    let (input, output) = (text.input().as_ptr(), text.output_mut().as_mut_ptr());
-    // SAFETY: the parts are within `text`, which is consumed, and share no byte.
-    unsafe {
-        (
-            Text::from_raw(input, output, len),
-            Text::from_raw(input.add(len), output.add(len), rest),
-        )
-    }
-}
