@@ -14,5 +14,6 @@ build() {
   cp "$built/snow/release/snow-worker" "$built/snow-$1"
 }
 build unpatched
+cargo clippy --quiet --release --target-dir "$built/snow" -- -D warnings
 build patched "${patch[@]}"
 grep -q 'name = "chasse"' Cargo.lock
