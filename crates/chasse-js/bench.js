@@ -48,7 +48,7 @@ function prepare(call, table, length) {
   const text = new Uint8Array(length).fill(1), sealed = joined(libraries['node:crypto'].seal(text));
   const [input, output] = table === 'seal' ? [text, sealed] : [sealed, text];
   assert.deepEqual(joined(call(input)), output);
-  for (const end = performance.now() + 200; performance.now() < end; ) time(call, input, 1);
+  for (const end = performance.now() + 500; performance.now() < end; ) time(call, input, 20);
   return input;
 }
 

@@ -4,7 +4,7 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'no
 
 // The stack comes first in memory, so that overflowing it traps. It is zeroed after every call,
 // so it should be no larger than it has to be.
-const STACK_LEN = 3072;
+const STACK_LEN = 4096;
 const flags = ['-Ctarget-feature=+simd128', `-Clink-arg=-zstack-size=${STACK_LEN}`, '-Clink-arg=--stack-first'];
 
 const messages = execFileSync(
@@ -13,11 +13,11 @@ const messages = execFileSync(
   { env: { ...process.env, CARGO_ENCODED_RUSTFLAGS: flags.join('\x1f') }, stdio: ['ignore', 'pipe', 'inherit'], encoding: 'utf8' },
 );
 const artifacts = messages.trim().split('\n').flatMap((line) => JSON.parse(line).filenames ?? []);
-const wasm = readFileSync(artifacts.find((name) => name.endsWith('.wasm')), 'base64');
+const wasm = readFileSync(artifacts.find((name) => name.endsWith('.wasm')), 'hex');
 
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
-// As a script it needs no loader in a bundler, and no `await`.
+// As a script it needs no loader in a bundler, and no `await`. Hex compresses better than base64.
 writeFileSync('dist/wasm.js', `export const STACK_LEN = ${STACK_LEN};\nexport const WASM = '${wasm}';\n`);
 // npm leaves out symbolic links.
 for (const name of ['LICENSE-APACHE', 'LICENSE-MIT']) copyFileSync(name, `dist/${name}`);

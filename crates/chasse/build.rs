@@ -17,6 +17,7 @@ fn main() {
     let target = env::var("TARGET").unwrap_or_default();
     let armv7 = (target.starts_with("armv7-") || target.starts_with("thumbv7neon-"))
         && matches!(&*cfg("OS"), "linux" | "android");
+    let simd128 = cfg("ARCH") == "wasm32" && has("simd128");
 
     println!("cargo::rerun-if-changed=build.rs");
     for (name, enabled) in [
@@ -24,6 +25,7 @@ fn main() {
         ("avx512_backends", avx512),
         ("aarch64_backend", aarch64),
         ("armv7_backend", armv7),
+        ("simd128_backend", simd128),
         ("vector_kernels", x86 || aarch64),
         (
             "unoptimised",

@@ -7,6 +7,7 @@ interface Exports {
   memory: WebAssembly.Memory;
   exchange_address(): number;
   key_address(): number;
+  whole(extended: number, opening: number, length: number, aadLength: number): number;
   start_aead(extended: number, opening: number): void;
   start_stream(extended: number, counter: number): void;
   update(length: number, isAad: number): void;
@@ -26,7 +27,7 @@ let used = 0;
 /** Runs at the first call, so that importing the package never throws. */
 function load(): void {
   try {
-    const code = Uint8Array.from(atob(WASM), (character) => character.charCodeAt(0));
+    const code = Uint8Array.from({ length: WASM.length / 2 }, (_, at) => parseInt(WASM.slice(2 * at, 2 * at + 2), 16));
     wasm = new WebAssembly.Instance(new WebAssembly.Module(code)).exports as unknown as Exports;
   } catch (cause) {
     throw new Error(
@@ -56,20 +57,15 @@ function wipe(): void {
   used = 0;
 }
 
-/** Copies in the first bytes of `piece`, which may run on for a tag's length, and transforms them. */
-function update(piece: Uint8Array, length: number, isAad = 0): void {
-  used = Math.max(used, length + TAG_LEN);
-  memory.set(piece, pieceAt);
-  wasm.update(length, isAad);
-}
-
 /** Passes `data` through in pieces, and on to `output` if there is one. */
 function pump(data: Uint8Array, output?: Uint8Array, isAad = 0): void {
   const { length } = data;
   // A detached array looks empty, and only copying it throws, so there is always one piece.
   for (let start = 0; start === 0 || start < length; start += PIECE_LEN) {
     const size = Math.min(PIECE_LEN, length - start);
-    update(size === length ? data : data.subarray(start, start + size), size, isAad);
+    used = Math.max(used, size);
+    memory.set(size === length ? data : data.subarray(start, start + size), pieceAt);
+    wasm.update(size, isAad);
     output?.set(memory.subarray(pieceAt, pieceAt + size), start);
   }
 }
@@ -77,6 +73,19 @@ function pump(data: Uint8Array, output?: Uint8Array, isAad = 0): void {
 function startAead(key: Uint8Array, nonce: Uint8Array, aad: Uint8Array | undefined, opening: number): void {
   wasm.start_aead(setKey(key, nonce), opening);
   if (aad) pump(aad, undefined, 1);
+}
+
+function fitsWhole(length: number, aad?: Uint8Array): boolean {
+  return length + TAG_LEN + (aad?.length ?? 0) <= PIECE_LEN;
+}
+
+/** Seals or opens a message that fits, and whose text has this length. Returns 0 for a forgery. */
+function whole(extended: number, opening: number, aad: Uint8Array | undefined, data: Uint8Array, length: number): number {
+  const aadLength = aad?.length ?? 0;
+  used = length + TAG_LEN + aadLength;
+  memory.set(data, pieceAt);
+  if (aad) memory.set(aad, pieceAt + length + TAG_LEN);
+  return wasm.whole(extended, opening, length, aadLength);
 }
 
 /** The first bytes of the piece, in `output` or else in a new array. */
@@ -114,13 +123,11 @@ export function seal(key: Uint8Array, nonce: Uint8Array, aad: Uint8Array | undef
   if (!keyAt) load();
   try {
     const { length } = data;
-    startAead(key, nonce, aad, 0);
-    if (length + TAG_LEN <= PIECE_LEN) {
-      update(data, length);
-      wasm.finish();
-      memory.copyWithin(pieceAt + length, tagAt, pieceAt);
+    if (fitsWhole(length, aad)) {
+      whole(setKey(key, nonce), 0, aad, data, length);
       return takePiece(length + TAG_LEN, output);
     }
+    startAead(key, nonce, aad, 0);
     output ??= new Uint8Array(length + TAG_LEN);
     pump(outOfHarm(data, output), output);
     wasm.finish();
@@ -136,12 +143,10 @@ export function open(key: Uint8Array, nonce: Uint8Array, aad: Uint8Array | undef
   if (!keyAt) load();
   try {
     const length = sealed.length - TAG_LEN;
-    startAead(key, nonce, aad, 1);
-    if (length + TAG_LEN <= PIECE_LEN) {
-      update(sealed, length);
-      memory.copyWithin(tagAt, pieceAt + length, pieceAt + length + TAG_LEN);
-      return wasm.finish() ? takePiece(length, output) : undefined;
+    if (fitsWhole(length, aad)) {
+      return whole(setKey(key, nonce), 1, aad, sealed, length) ? takePiece(length, output) : undefined;
     }
+    startAead(key, nonce, aad, 1);
     memory.set(sealed.subarray(length), tagAt);
     let data = sealed.subarray(0, length);
     if (!output) {

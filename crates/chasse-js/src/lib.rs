@@ -1,7 +1,8 @@
 //! The WebAssembly module behind `engine.ts`, which is its only caller.
 //!
-//! JavaScript copies its arguments into the [`Exchange`], starts an operation, passes the text
-//! through in pieces, and at the end zeroes the stack and all that it used of the exchange.
+//! JavaScript copies its arguments into the [`Exchange`], and has a message that fits there done
+//! [`whole`]. Otherwise it starts an operation, and passes the text through in pieces. At the end it
+//! zeroes the stack and all that it used of the exchange.
 
 #![cfg_attr(target_family = "wasm", no_std)]
 #![allow(unsafe_code)]
@@ -9,7 +10,7 @@
 use core::mem::{MaybeUninit, offset_of};
 
 use chasse::hazmat::{ChaCha20, Opener, Sealer, XChaCha20};
-use chasse::{ChaCha20Poly1305, KEY_LEN, TAG_LEN, XChaCha20Poly1305};
+use chasse::{Aead, ChaCha20Poly1305, KEY_LEN, TAG_LEN, XChaCha20Poly1305};
 
 /// The longest piece. `engine.ts` repeats this, and the layout of the [`Exchange`] from `key` on.
 const PIECE_LEN: usize = 1 << 20;
@@ -53,6 +54,32 @@ extern "C" fn exchange_address() -> usize {
 #[unsafe(no_mangle)]
 extern "C" fn key_address() -> usize {
     exchange_address() + offset_of!(Exchange, key)
+}
+
+/// Seals or opens the piece, which holds the text, its tag or room for that, and the associated
+/// data. Returns false for a forgery.
+#[unsafe(no_mangle)]
+extern "C" fn whole(extended: bool, opening: bool, len: usize, aad_len: usize) -> bool {
+    fn run<const N: usize>(
+        exchange: &mut Exchange,
+        opening: bool,
+        len: usize,
+        aad_len: usize,
+    ) -> bool {
+        let (cipher, nonce) = (Aead::<N>::new(&exchange.key), first(&exchange.nonce));
+        let (text, rest) = exchange.piece.split_at_mut(len);
+        let (tag, rest) = rest.split_first_chunk_mut().expect("the message fits");
+        if opening {
+            return cipher
+                .open_in_place(nonce, &rest[..aad_len], text, tag)
+                .is_ok();
+        }
+        let sealed = cipher.seal_in_place(nonce, &rest[..aad_len], text);
+        sealed.map(|computed| *tag = computed).is_ok()
+    }
+    let run = if extended { run::<24> } else { run::<12> };
+    // SAFETY: this is an export's entry.
+    run(unsafe { exchange() }, opening, len, aad_len)
 }
 
 /// Starts to seal or to open, under the exchange's key and nonce.

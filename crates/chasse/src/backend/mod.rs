@@ -59,5 +59,7 @@ pub(crate) mod neon;
 #[cfg(armv7_backend)]
 pub(crate) mod neon32;
 pub(crate) mod portable;
+#[cfg(simd128_backend)]
+pub(crate) mod simd128;
 #[cfg(x86_backends)]
 pub(crate) mod sse2;

@@ -49,7 +49,7 @@ macro_rules! simd {
     };
 }
 
-#[cfg(armv7_backend)]
+#[cfg(any(armv7_backend, simd128_backend))]
 macro_rules! serial {
     ($simd:expr, $serial:expr) => {
         $serial
@@ -64,6 +64,7 @@ back_ends! {$
     #[cfg(x86_backends)] Sse2(backend::sse2::Sse2<false>) is "sse2", simd;
     #[cfg(aarch64_backend)] Neon(backend::neon::Neon) is "neon", simd;
     #[cfg(armv7_backend)] Neon32(backend::neon32::Neon) is "neon", serial;
+    #[cfg(simd128_backend)] Simd128(backend::simd128::Simd128) is "simd128", serial;
 }
 
 /// An implementation for one instruction set. Holding one proves that this CPU can run it.
@@ -109,7 +110,8 @@ impl Backend {
         Self::available().find(|backend| backend.name() == name)
     }
 
-    /// `avx512ifma`, `avx512vl`, `avx2`, `ssse3`, `sse2`, `neon` or `portable`. More may be added.
+    /// `avx512ifma`, `avx512vl`, `avx2`, `ssse3`, `sse2`, `neon`, `simd128` or `portable`. More may
+    /// be added.
     pub fn name(self) -> &'static str {
         self.0.name()
     }

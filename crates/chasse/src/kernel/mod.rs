@@ -23,7 +23,7 @@ pub(crate) mod serial;
 pub(crate) mod batch;
 #[cfg(vector_kernels)]
 mod fused;
-#[cfg(all(x86_backends, target_arch = "x86_64"))]
+#[cfg(any(all(x86_backends, target_arch = "x86_64"), simd128_backend))]
 pub(crate) mod lanes26;
 #[cfg(vector_kernels)]
 mod layout;

@@ -202,6 +202,7 @@ fn a_clone_outlives_its_original() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "there are no threads")]
 fn many_threads_share_one_cipher() {
     let key = [9; 32];
     let cases: Vec<_> = thin(0..200u8)

@@ -3,13 +3,14 @@
 use crate::support::sweep::announce;
 use chasse::{Backend, ChaCha20Poly1305};
 
-const FASTEST_FIRST: [&str; 7] = [
+const FASTEST_FIRST: [&str; 8] = [
     "avx512ifma",
     "avx512vl",
     "avx2",
     "ssse3",
     "sse2",
     "neon",
+    "simd128",
     "portable",
 ];
 

@@ -4,6 +4,7 @@
 mod counter_limits;
 mod debug_output;
 mod failed_open;
+#[cfg(not(target_family = "wasm"))]
 mod guard_pages;
 mod no_allocation;
 #[cfg(target_os = "linux")]

@@ -5,6 +5,7 @@ mod bytes;
 pub mod case;
 pub mod forgery;
 pub mod form;
+#[cfg(not(target_family = "wasm"))]
 pub mod pages;
 pub mod slots;
 pub mod stream;

@@ -1,0 +1,107 @@
+//! Four ChaCha blocks at once: vector i holds word i of each.
+
+use core::arch::wasm32::*;
+use core::array;
+
+use crate::kernel::round::{Word, stage};
+use crate::leaf::block::{BLOCK_LEN, CONSTANTS, Input, Rounds};
+use crate::leaf::text::Text;
+
+pub(super) const BLOCKS: usize = 4;
+pub(super) const PASS_LEN: usize = BLOCKS * BLOCK_LEN;
+
+/// XORs `text`, which is whole passes, with the keystream from `first` on.
+#[inline(never)]
+pub(super) fn xor(first: Input<'_>, rounds: Rounds, mut text: Text<'_>) {
+    let (key, row) = (first.key.as_chunks().0, first.row.to_le_bytes());
+    let rows = [&CONSTANTS, &key[0], &key[1], &row];
+    let mut initial: [v128; 16] =
+        array::from_fn(|i| u32x4_splat(u32::from_le_bytes(rows[i / 4].as_chunks().0[i % 4])));
+    initial[12] = initial[12].add(u32x4(0, 1, 2, 3));
+
+    while text.len() >= PASS_LEN {
+        let mut pass;
+        (pass, text) = text.split_at(PASS_LEN);
+        let mut words = initial;
+        for _ in 0..rounds.doubles() {
+            stage::<_, 0>(&mut words);
+            stage::<_, 1>(&mut words);
+            stage::<_, 2>(&mut words);
+            stage::<_, 3>(&mut words);
+        }
+        for row in 0..4 {
+            let sums = array::from_fn(|i| words[4 * row + i].add(initial[4 * row + i]));
+            for (block, keystream) in transpose(sums).into_iter().enumerate() {
+                let at = block * BLOCK_LEN + 16 * row;
+                let mixed = load(&pass.input()[at..]).xor(keystream);
+                let output = &mut pass.output_mut()[at..][..16];
+                // SAFETY: `output` has the 16 bytes, and the store needs no alignment.
+                unsafe { v128_store(output.as_mut_ptr().cast(), mixed) };
+            }
+        }
+        initial[12] = initial[12].add(u32x4_splat(BLOCKS as u32));
+    }
+}
+
+/// The first 16 of `bytes`.
+#[inline(always)]
+pub(super) fn load(bytes: &[u8]) -> v128 {
+    // SAFETY: the slice has the 16 bytes, and the load needs no alignment.
+    unsafe { v128_load(bytes[..16].as_ptr().cast()) }
+}
+
+#[inline(always)]
+fn transpose([a, b, c, d]: [v128; 4]) -> [v128; 4] {
+    let low = [
+        u32x4_shuffle::<0, 4, 1, 5>(a, b),
+        u32x4_shuffle::<0, 4, 1, 5>(c, d),
+    ];
+    let high = [
+        u32x4_shuffle::<2, 6, 3, 7>(a, b),
+        u32x4_shuffle::<2, 6, 3, 7>(c, d),
+    ];
+    [
+        u64x2_shuffle::<0, 2>(low[0], low[1]),
+        u64x2_shuffle::<1, 3>(low[0], low[1]),
+        u64x2_shuffle::<0, 2>(high[0], high[1]),
+        u64x2_shuffle::<1, 3>(high[0], high[1]),
+    ]
+}
+
+/// In V8 on x86, shifts beat shuffles even for whole bytes.
+#[inline(always)]
+fn rotate(words: v128, bits: u32) -> v128 {
+    v128_or(u32x4_shl(words, bits), u32x4_shr(words, 32 - bits))
+}
+
+impl Word for v128 {
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        u32x4_add(self, other)
+    }
+
+    #[inline(always)]
+    fn xor(self, other: Self) -> Self {
+        v128_xor(self, other)
+    }
+
+    #[inline(always)]
+    fn rotate_16(self) -> Self {
+        rotate(self, 16)
+    }
+
+    #[inline(always)]
+    fn rotate_12(self) -> Self {
+        rotate(self, 12)
+    }
+
+    #[inline(always)]
+    fn rotate_8(self) -> Self {
+        rotate(self, 8)
+    }
+
+    #[inline(always)]
+    fn rotate_7(self) -> Self {
+        rotate(self, 7)
+    }
+}
