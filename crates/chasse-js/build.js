@@ -5,7 +5,8 @@ import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'no
 // The stack comes first in memory, so that overflowing it traps. It is zeroed after every call,
 // so it should be no larger than it has to be.
 const STACK_LEN = 4096;
-const flags = ['-Ctarget-feature=+simd128', `-Clink-arg=-zstack-size=${STACK_LEN}`, '-Clink-arg=--stack-first'];
+// The kernels bring their own vectors, so the compiler's would only add size.
+const flags = ['-Ctarget-feature=+simd128', '-Cno-vectorize-loops', `-Clink-arg=-zstack-size=${STACK_LEN}`, '-Clink-arg=--stack-first'];
 
 const messages = execFileSync(
   'cargo',
@@ -21,4 +22,5 @@ mkdirSync('dist');
 writeFileSync('dist/wasm.js', `export const STACK_LEN = ${STACK_LEN};\nexport const WASM = '${wasm}';\n`);
 // npm leaves out symbolic links.
 for (const name of ['LICENSE-APACHE', 'LICENSE-MIT']) copyFileSync(name, `dist/${name}`);
-execSync('tsc', { stdio: 'inherit' });
+// Editors show the types' comments. The scripts' would only be downloaded.
+execSync('tsc --declaration --emitDeclarationOnly && tsc --removeComments --noCheck', { stdio: 'inherit' });

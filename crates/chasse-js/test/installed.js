@@ -11,7 +11,7 @@ export const run = (program, ...args) => execFileSync(program, args, { cwd: proj
 export const write = (name, text) => writeFileSync(join(project, name), text);
 
 write('package.json', '{ "type": "module" }');
-export const tarball = join(project, run('npm', 'pack', '--silent', '--ignore-scripts', process.cwd()));
+const tarball = join(project, run('npm', 'pack', '--silent', '--ignore-scripts', process.cwd()));
 run('npm', 'install', '--offline', '--no-audit', tarball);
 
 /** An expression that uses `chacha20poly1305`, and its value: the tag of nothing under zeros. */

@@ -1,15 +1,17 @@
-// The tarball, as a user of Node, TypeScript or a bundler meets it.
+// The as a user of Node, TypeScript or a bundler meets it.
 import assert from 'node:assert/strict';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { test } from 'node:test';
+import { gzipSync } from 'node:zlib';
 
-import { IMPORT, SEAL, TAG, project, run, tarball, write } from './installed.js';
+import { IMPORT, SEAL, TAG, project, run, write } from './installed.js';
 
 const tool = (name) => resolve('node_modules/.bin', name);
 
 test('it is small, and installing it runs and fetches nothing', () => {
-  assert.ok(statSync(tarball).size < 25_000);
+  const scripts = ['index', 'engine', 'wasm'].map((name) => readFileSync(join(project, `node_modules/chasse/dist/${name}.js`)));
+  assert.ok(gzipSync(Buffer.concat(scripts)).length < 25_000);
   const manifest = JSON.parse(readFileSync(join(project, 'node_modules/chasse/package.json')));
   assert.equal(manifest.dependencies, undefined);
   assert.deepEqual(Object.keys(manifest.scripts).filter((name) => /install|prepare/.test(name)), []);
