@@ -35,7 +35,7 @@ build_npm_package() (
   use_target wasm32-unknown-unknown core
   # The package's script runs cargo itself, so it gets that flag from the environment.
   [[ ${target_flags[*]} != *build-std* ]] || export CARGO_UNSTABLE_BUILD_STD=core
-  cd crates/chasse-js
+  cd crates/chasse-js || exit
   npm ci --silent --ignore-scripts
   npm run --silent prepack
 )
