@@ -3,7 +3,7 @@
 #
 # Records suites in this CPU's file in bench/results, and regenerates every figure in the docs.
 # With no suite, it records all that are timed. Run it on an idle x86-64 machine.
-# `emulated` records the counts and estimates for other CPUs; `docs` records nothing.
+# `emulated` and `cortex-m4` record counts and estimates for other CPUs; `docs` records nothing.
 # shellcheck source=.ci/lib.sh
 source "$(dirname "$0")/../.ci/lib.sh"
 

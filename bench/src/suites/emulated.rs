@@ -15,26 +15,24 @@ pub const SUITE: Suite = Suite {
     run,
 };
 
-fn run(session: &mut Session) -> Result<()> {
+pub const CORTEX_M4: Suite = Suite {
+    name: "cortex-m4",
+    about: "Flash and stack on an emulated Cortex-M4",
+    run: cortex_m4,
+};
+
+fn leave_the_host_out(session: &mut Session) {
     session.report.environment.cpu = "emulated".into();
     session.report.environment.backends.clear();
+}
+
+fn run(session: &mut Session) -> Result<()> {
+    leave_the_host_out(session);
     for target in ["aarch64", "armv7", "avx512"] {
         if session.wants(target) {
             let text = output_of(script("scripts/estimate").arg(target))?;
             add_printed(session, target, &text);
         }
-    }
-    if session.wants("cortex-m4") {
-        let header = ["Profile", "Flash, bytes", "Stack, bytes"];
-        let mut sheet = Sheet::new("cortex-m4", "Sealing and opening on a Cortex-M4", header);
-        // "cortex-m4, small profile: ...; 4014 bytes of flash, 716 of stack"
-        for line in output_of(&mut script("scripts/emulation/cortex-m4"))?.lines() {
-            let sizes = line.split(' ').filter_map(|word| word.parse::<u32>().ok());
-            sheet.push(line.split(' ').nth(1).unwrap_or_default(), sizes);
-        }
-        sheet.rows.retain(|row| row.len() == header.len());
-        ensure!(!sheet.rows.is_empty(), "the Cortex-M4 reported no sizes");
-        session.add_sheet(sheet);
     }
     if session.wants("tiger-lake") {
         output_of(&mut script("scripts/emulation/bochs-setup"))?;
@@ -49,6 +47,24 @@ fn run(session: &mut Session) -> Result<()> {
         session.report.sheets.extend(guest.sheets);
     }
     session.note_version(format!("ring {}", crate_version("ring")));
+    session.checked = session.report.sheets.len();
+    Ok(())
+}
+
+fn cortex_m4(session: &mut Session) -> Result<()> {
+    leave_the_host_out(session);
+    if session.wants("sizes") {
+        let header = ["Profile", "Flash, bytes", "Stack, bytes"];
+        let mut sheet = Sheet::new("sizes", "Sealing and opening on a Cortex-M4", header);
+        // "cortex-m4, small profile: ...; 4014 bytes of flash, 716 of stack"
+        for line in output_of(&mut script("scripts/emulation/cortex-m4"))?.lines() {
+            let sizes = line.split(' ').filter_map(|word| word.parse::<u32>().ok());
+            sheet.push(line.split(' ').nth(1).unwrap_or_default(), sizes);
+        }
+        sheet.rows.retain(|row| row.len() == header.len());
+        ensure!(!sheet.rows.is_empty(), "the Cortex-M4 reported no sizes");
+        session.add_sheet(sheet);
+    }
     session.checked = session.report.sheets.len();
     Ok(())
 }

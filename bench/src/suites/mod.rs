@@ -48,7 +48,8 @@ pub const OUTSIDE: &[Suite] = &[
 ];
 
 pub fn every() -> impl Iterator<Item = &'static Suite> {
-    IN_PROCESS.iter().chain(OUTSIDE).chain([&emulated::SUITE])
+    let emulated = [&emulated::SUITE, &emulated::CORTEX_M4];
+    IN_PROCESS.iter().chain(OUTSIDE).chain(emulated)
 }
 
 /// A real, tiny run of chasse and ring.
