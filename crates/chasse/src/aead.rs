@@ -286,13 +286,18 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
             let computed = legacy_tag(backend, true, input, aad, job.text.reborrow())?;
             verify(computed, u128::from_le_bytes(*tag)).map_err(|_| Forged(0..job.text.len()))
         } else {
-            backend.open(&mut job, tag)
+            // Saying that it writes nothing early keeps the undoing out of a microcontroller's flash.
+            let verdict = backend.open(&mut job, tag);
+            verdict.map_err(|forged| backend.lanes().map_or(Forged(0..0), |_| forged))
         };
-        verdict.map_err(|Forged(written)| withdraw(backend, job.input, 0, job.text, written))
+        match verdict {
+            Ok(()) => Ok(()),
+            Err(Forged(written)) => Err(withdraw(backend, job.input, 0, job.text, written)),
+        }
     }
 
     /// A message that is to come in pieces.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn message(&self, nonce: &[u8; NONCE_LEN]) -> Message {
         Message::new(
             self.backend,
@@ -354,8 +359,7 @@ fn legacy_tag(
 ///
 /// `text` begins at byte `position` of the message whose block 0 is `input`, and its bytes
 /// `written` hold plaintext. In place, those are encrypted again. A separate output is all zeroed.
-#[cold]
-#[inline]
+#[inline(always)]
 pub(crate) fn withdraw(
     backend: Backend,
     input: Input<'_>,
@@ -377,6 +381,7 @@ pub(crate) fn withdraw(
 }
 
 /// XORs `text` with the keystream for byte `position` on of the message whose block 0 is `input`.
+#[inline(never)]
 fn xor_from(backend: Backend, input: Input<'_>, position: usize, text: Text<'_>) {
     let mut keystream = Keystream::new(backend, Rounds::TWENTY, input);
     keystream.seek(BLOCK_LEN as u128 + position as u128);

@@ -30,7 +30,7 @@ pub struct Sealer(Message);
 
 impl Sealer {
     /// Begins a message.
-    #[inline]
+    #[inline(always)]
     pub fn new<const NONCE_LEN: usize>(cipher: &Aead<NONCE_LEN>, nonce: &[u8; NONCE_LEN]) -> Self {
         Self(cipher.message(nonce))
     }
@@ -76,7 +76,7 @@ pub struct Opener(Message);
 
 impl Opener {
     /// Begins a message.
-    #[inline]
+    #[inline(always)]
     pub fn new<const NONCE_LEN: usize>(cipher: &Aead<NONCE_LEN>, nonce: &[u8; NONCE_LEN]) -> Self {
         Self(cipher.message(nonce))
     }

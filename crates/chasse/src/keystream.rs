@@ -29,9 +29,11 @@ pub(crate) fn first_block<'a, const NONCE_LEN: usize>(
         }
         None => (key, &nonce[..]),
     };
+    // Callers usually store a nonce as a prefix and a 64-bit number, so it is loaded that way.
+    let (prefix, number) = nonce.split_last_chunk().expect("8 or 12 bytes are left");
     Input {
         key,
-        row: bytes::load_partial(nonce) << (8 * (16 - nonce.len())),
+        row: bytes::load_partial(prefix) << 32 | u128::from(u64::from_le_bytes(*number)) << 64,
     }
 }
 

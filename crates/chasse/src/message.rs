@@ -8,7 +8,7 @@ use crate::leaf::bytes;
 use crate::leaf::error::Error;
 use crate::leaf::job::{Job, blocks_for};
 use crate::leaf::mac::{MAC_BLOCK_LEN, Mac};
-use crate::leaf::secret::Secret;
+use crate::leaf::secret::{Secret, wipe};
 use crate::leaf::text::Text;
 use crate::poly1305::Poly1305;
 
@@ -44,7 +44,8 @@ pub(crate) struct Message {
     is_keyed: bool,
     early_aad: [u8; EARLY_AAD_LEN],
     poly: Poly1305,
-    window: Secret<WINDOW_LEN>,
+    /// All zeros while `filled` is 0.
+    window: [u8; WINDOW_LEN],
     hashed: usize,
     used: usize,
     filled: usize,
@@ -55,7 +56,7 @@ pub(crate) struct Message {
 
 impl Message {
     /// `input` is the message's block 0.
-    #[inline]
+    #[inline(always)] // so that it is built where it will stay
     pub fn new(backend: Backend, input: Input<'_>, is_legacy: bool) -> Self {
         Self {
             backend,
@@ -65,7 +66,7 @@ impl Message {
             is_keyed: false,
             early_aad: [0; EARLY_AAD_LEN],
             poly: Poly1305::with_backend(&[0; KEY_LEN], backend),
-            window: Secret::ZERO,
+            window: [0; WINDOW_LEN],
             hashed: 0,
             used: 0,
             filled: 0,
@@ -268,7 +269,7 @@ impl Message {
         let keystream = &mut Text::in_place(&mut self.window[..len]);
         self.backend
             .xor_keystream(&input, Rounds::TWENTY, keystream, &mut [0; BLOCK_LEN]);
-        *self.poly.mac_mut() = Mac::new(mac_key(&*self.window));
+        *self.poly.mac_mut() = Mac::new(mac_key(&self.window));
         self.poly.update(&self.early_aad[..self.aad_len as usize]);
         (self.is_keyed, self.hashed, self.used, self.filled) = (true, BLOCK_LEN, BLOCK_LEN, len);
     }
@@ -288,6 +289,15 @@ fn block_at(key: &[u8; KEY_LEN], first_row: u128, position: u64) -> Input<'_> {
     Input {
         key,
         row: first_row | u128::from(1 + position / BLOCK_LEN as u64),
+    }
+}
+
+impl Drop for Message {
+    #[inline]
+    fn drop(&mut self) {
+        if self.filled > 0 {
+            wipe(&mut self.window, [0; WINDOW_LEN]);
+        }
     }
 }
 

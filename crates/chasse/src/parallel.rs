@@ -161,7 +161,7 @@ fn run_parts(backend: Backend, opens: bool, first: Input<'_>, mac: &mut Mac, mut
     );
     join(mac, &right_mac.sum, right_blocks);
     right_mac.wipe();
-    wipe_stack(1024);
+    wipe_stack((), 1024);
 }
 
 fn withdraw_parts(backend: Backend, input: Input<'_>, position: usize, text: Text<'_>) {

@@ -99,7 +99,7 @@ impl Poly1305 {
             mac::tag(*sum, key)
         }
         let tag = finish(&mut self.mac, &self.block, self.buffered);
-        wipe_stack(STEP_STACK);
+        wipe_stack((), STEP_STACK);
         tag
     }
 
@@ -112,7 +112,7 @@ impl Poly1305 {
         }
         if self.buffered > 0 {
             step(&mut self.mac, &self.block);
-            wipe_stack(STEP_STACK);
+            wipe_stack((), STEP_STACK);
             (*self.block, self.buffered) = ([0; MAC_BLOCK_LEN], 0);
         }
     }

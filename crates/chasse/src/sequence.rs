@@ -19,8 +19,8 @@
 //! # Ok::<(), chasse::Error>(())
 //! ```
 //!
-//! The gain is greatest when numbers are consecutive and lengths repeat. A message of 4 KiB or more,
-//! or one whose number was not expected, costs what a plain call does.
+//! It pays while numbers are consecutive and lengths repeat, and for messages of up to 64 bytes among
+//! others. Any other message, and any of 4 KiB or more, costs about what a plain call does.
 //!
 //! Each value takes about 1.2 KiB and never allocates. The keystream that it keeps is as secret as
 //! the key. A block is wiped when it is used, skipped or dropped, but moving the value leaves a
@@ -32,7 +32,7 @@ use crate::aead::{ChaCha20Poly1305, withdraw};
 use crate::dispatch::Backend;
 use crate::leaf::block::{Input, KEY_LEN};
 use crate::leaf::error::Error;
-use crate::leaf::job::{Forged, Job};
+use crate::leaf::job::{Forged, Job, blocks_for};
 use crate::leaf::mac::TAG_LEN;
 pub use crate::leaf::nonces::Nonces;
 use crate::leaf::queue::Lookahead;
@@ -59,6 +59,15 @@ impl End {
             cipher: ChaCha20Poly1305::with_backend(key, backend),
             queued_below: if backend.lanes().is_some() { LONG } else { 0 },
         }
+    }
+
+    /// If this message should use the queue, how many blocks come before its own.
+    #[inline(always)]
+    fn find(&self, number: u64, len: usize) -> Option<usize> {
+        if len >= self.queued_below {
+            return None;
+        }
+        self.ahead.find(number, blocks_for(len))
     }
 
     fn debug(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -102,7 +111,7 @@ impl Sender {
     }
 
     /// Encrypts `buffer` and returns the tag.
-    #[inline]
+    #[inline(always)]
     pub fn seal_in_place(
         &mut self,
         number: u64,
@@ -113,7 +122,7 @@ impl Sender {
     }
 
     /// Encrypts `input` into `output`, which must be as long, and returns the tag.
-    #[inline]
+    #[inline(always)]
     pub fn seal_into(
         &mut self,
         number: u64,
@@ -125,7 +134,7 @@ impl Sender {
     }
 
     /// Either of the two above, as `text` has it.
-    #[inline]
+    #[inline(always)]
     pub fn seal_text(
         &mut self,
         number: u64,
@@ -133,18 +142,19 @@ impl Sender {
         text: Text<'_>,
     ) -> Result<[u8; TAG_LEN], Error> {
         self.check(number)?;
-        let End {
-            ahead,
-            cipher,
-            queued_below,
-        } = &mut self.end;
-        if text.len() >= *queued_below || ahead.find(number).is_none() {
-            return self.seal_plainly(number, |cipher, nonce| cipher.seal_text(nonce, aad, text));
+        let Some(skipped) = self.end.find(number, text.len()) else {
+            return self.seal_plainly(
+                number,
+                text.len(),
+                #[inline(always)]
+                |cipher, nonce| cipher.seal_text(nonce, aad, text),
+            );
+        };
+        let End { ahead, cipher, .. } = &mut self.end;
+        if skipped > 0 {
+            ahead.queue.discard(skipped);
         }
-        if number != ahead.expected {
-            ahead.move_past(number.wrapping_sub(1));
-        }
-        self.has_sealed = true;
+        (ahead.expected, self.has_sealed) = (number, true);
         let input = Input {
             key: cipher.key(),
             row: ahead.nonces.first_row(number),
@@ -168,7 +178,7 @@ impl Sender {
                 stage.run(buffers, |text| self.seal_in_place(number, aad, text))
             });
         }
-        self.seal_plainly(number, |cipher, nonce| {
+        self.seal_plainly(number, LONG, |cipher, nonce| {
             cipher.seal_vectored_in_place(nonce, aad, buffers)
         })
     }
@@ -186,7 +196,7 @@ impl Sender {
         if let Some(text) = ChaCha20Poly1305::join_if_short(inputs, output)? {
             return self.seal_text(number, aad, text);
         }
-        self.seal_plainly(number, |cipher, nonce| {
+        self.seal_plainly(number, LONG, |cipher, nonce| {
             cipher.seal_vectored_into(nonce, aad, inputs, output)
         })
     }
@@ -199,14 +209,15 @@ impl Sender {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn seal_plainly(
         &mut self,
         number: u64,
+        len: usize,
         seal: impl FnOnce(&ChaCha20Poly1305, &[u8; 12]) -> Result<[u8; TAG_LEN], Error>,
     ) -> Result<[u8; TAG_LEN], Error> {
         let tag = seal(&self.end.cipher, &self.end.ahead.nonces.nonce(number))?;
-        self.end.ahead.move_past(number);
+        self.end.ahead.move_past(number, blocks_for(len));
         self.has_sealed = true;
         Ok(tag)
     }
@@ -246,7 +257,7 @@ impl Receiver {
     }
 
     /// Checks `tag` and decrypts `buffer`. After a failure, `buffer` holds the ciphertext again.
-    #[inline]
+    #[inline(always)]
     pub fn open_in_place(
         &mut self,
         number: u64,
@@ -259,7 +270,7 @@ impl Receiver {
 
     /// Checks `tag` and decrypts `input` into `output`, which must be as long.
     /// After a failed authentication, `output` holds zeros.
-    #[inline]
+    #[inline(always)]
     pub fn open_into(
         &mut self,
         number: u64,
@@ -272,7 +283,7 @@ impl Receiver {
     }
 
     /// Either of the two above, as `text` has it.
-    #[inline]
+    #[inline(always)]
     pub fn open_text(
         &mut self,
         number: u64,
@@ -280,24 +291,24 @@ impl Receiver {
         text: Text<'_>,
         tag: &[u8; TAG_LEN],
     ) -> Result<(), Error> {
-        let End {
-            ahead,
-            cipher,
-            queued_below,
-        } = &mut self.end;
-        let Some(skipped) = ahead.find(number).filter(|_| text.len() < *queued_below) else {
-            return self.open_plainly(number, |cipher, nonce| {
-                cipher.open_text(nonce, aad, text, tag)
-            });
+        let Some(skipped) = self.end.find(number, text.len()) else {
+            return self.open_plainly(
+                number,
+                text.len(),
+                #[inline(always)]
+                |cipher, nonce| cipher.open_text(nonce, aad, text, tag),
+            );
         };
+        let End { ahead, cipher, .. } = &mut self.end;
         let input = Input {
             key: cipher.key(),
             row: ahead.nonces.first_row(number),
         };
         let (backend, mut job) = (cipher.backend(), Job { input, aad, text });
-        backend
-            .open_ahead(ahead, number, skipped, &mut job, tag)
-            .map_err(|Forged(written)| withdraw(backend, job.input, 0, job.text, written))
+        match backend.open_ahead(ahead, number, skipped, &mut job, tag) {
+            Ok(()) => Ok(()),
+            Err(Forged(written)) => Err(withdraw(backend, job.input, 0, job.text, written)),
+        }
     }
 
     /// [`open_in_place`](Self::open_in_place) over several buffers, joined in order.
@@ -313,7 +324,7 @@ impl Receiver {
                 stage.run(buffers, |text| self.open_in_place(number, aad, text, tag))
             });
         }
-        self.open_plainly(number, |cipher, nonce| {
+        self.open_plainly(number, LONG, |cipher, nonce| {
             cipher.open_vectored_in_place(nonce, aad, buffers, tag)
         })
     }
@@ -333,15 +344,16 @@ impl Receiver {
                 .open_text(number, aad, text, tag)
                 .inspect_err(|_| output.fill(0));
         }
-        self.open_plainly(number, |cipher, nonce| {
+        self.open_plainly(number, LONG, |cipher, nonce| {
             cipher.open_vectored_into(nonce, aad, inputs, output, tag)
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn open_plainly(
         &mut self,
         number: u64,
+        len: usize,
         open: impl FnOnce(&ChaCha20Poly1305, &[u8; 12]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let ahead = &mut self.end.ahead;
@@ -349,7 +361,7 @@ impl Receiver {
         // One late message was reordered, and the queue is still right. Two in a row are taken for
         // a new run of numbers.
         if number >= ahead.expected || number == self.straggler.wrapping_add(1) {
-            ahead.move_past(number);
+            ahead.move_past(number, blocks_for(len));
         } else {
             self.straggler = number;
         }
@@ -366,5 +378,72 @@ impl fmt::Debug for Sender {
 impl fmt::Debug for Receiver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.end.debug("Receiver", f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::leaf::queue::CAPACITY;
+
+    /// Every block of the queue, from the front.
+    fn blocks(end: &mut End) -> [[u8; 64]; CAPACITY] {
+        core::array::from_fn(|index| *end.ahead.queue.block(index))
+    }
+
+    fn assert_only_waiting_blocks_are_kept(end: &mut End) {
+        let waiting = end.ahead.queue.len();
+        for (index, block) in blocks(end).iter().enumerate() {
+            assert_eq!(
+                *block != [0; 64],
+                index < waiting,
+                "block {index} of {waiting}"
+            );
+        }
+    }
+
+    /// The bytes can't show whether the queue was used, wiped or left alone, so this looks inside.
+    #[test]
+    fn used_and_skipped_blocks_are_wiped_and_forgeries_change_nothing() {
+        let nonces = Nonces::big_endian(&[1; 12]);
+        let rng = &mut fastrand::Rng::with_seed(1);
+        for backend in Backend::available().filter(|backend| backend.lanes().is_some()) {
+            for usual in [0, 64, 130, 448, 576, 1420] {
+                let mut sender = Sender::with_backend(&[7; 32], nonces, backend);
+                let mut receiver = Receiver::with_backend(&[7; 32], nonces, backend);
+                let (mut number, mut queued) = (0, [0, 0]);
+                for _ in 0..60 {
+                    number += if rng.u8(..12) == 0 { 2 } else { 1 };
+                    let text = &mut [0; 1500][..if rng.u8(..12) == 0 {
+                        rng.usize(..1500)
+                    } else {
+                        usual
+                    }];
+                    let tag = sender.seal_in_place(number, b"", text).unwrap();
+
+                    let state = |end: &mut End| (end.ahead.expected, end.ahead.recent, blocks(end));
+                    let before = state(&mut receiver.end);
+                    for (ahead, len) in [(0, usual), (1, usual), (2, 1500), (0, 1500), (99, 9)] {
+                        let forgery = &mut [0; 1500][..len];
+                        receiver
+                            .open_in_place(number + ahead, b"", forgery, &[0; 16])
+                            .unwrap_err();
+                        assert!(state(&mut receiver.end) == before, "{backend}, {usual}");
+                    }
+                    receiver.open_in_place(number, b"", text, &tag).unwrap();
+                    for (end, queued) in [&mut sender.end, &mut receiver.end]
+                        .into_iter()
+                        .zip(&mut queued)
+                    {
+                        assert_only_waiting_blocks_are_kept(end);
+                        *queued += usize::from(end.ahead.queue.len() > 0);
+                    }
+                }
+                assert!(
+                    queued[0].min(queued[1]) >= 15,
+                    "{backend}, {usual}: {queued:?}"
+                );
+            }
+        }
     }
 }

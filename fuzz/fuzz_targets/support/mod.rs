@@ -11,6 +11,8 @@ pub mod forgery;
 pub mod form;
 #[path = "../../../crates/chasse/tests/suite/reference.rs"]
 pub mod reference;
+#[path = "../../../crates/chasse/tests/suite/support/sequence.rs"]
+pub mod sequence;
 #[path = "../../../crates/chasse/tests/suite/support/slots.rs"]
 pub mod slots;
 #[path = "../../../crates/chasse/tests/suite/support/stream.rs"]

@@ -12,21 +12,21 @@ macro_rules! on_registers {
     }};
 }
 
-/// Implements `Machine::call` for a token that proves these features.
+/// Implements `Call` for a token that proves these features.
 #[cfg(vector_kernels)]
 macro_rules! call_with_features {
-    ($features:literal) => {
-        #[inline(always)]
-        fn call<T>(self, work: impl FnOnce() -> T) -> T {
+    ($token:ty, $features:literal) => {
+        impl $crate::leaf::secret::Call for $token {
+            // Some compilers ignore `inline(never)` on a function that enables features, so it is
+            // on this one, which comes down to a jump.
             #[inline(never)]
-            #[target_feature(enable = $features)]
-            fn enabled<T>(work: impl FnOnce() -> T) -> T {
-                work()
-            }
-            // SAFETY: `self` proves the features.
-            #[allow(unused_unsafe, reason = "some targets always have them")]
-            unsafe {
-                enabled(work)
+            fn call<T>(self, work: impl FnOnce() -> T) -> T {
+                #[target_feature(enable = $features)]
+                fn enabled<T>(work: impl FnOnce() -> T) -> T {
+                    work()
+                }
+                // SAFETY: `self` proves the features.
+                unsafe { enabled(work) }
             }
         }
     };

@@ -7,7 +7,7 @@
 use core::ops::Range;
 
 use super::backend::{Backend, Token};
-use crate::kernel::machine::{absorb, call_to_absorb};
+use crate::kernel::machine::{Depth, absorb, call_and_wipe};
 #[cfg(vector_kernels)]
 use crate::kernel::{batch, message, pieces, sequence, simd::Simd, stream};
 use crate::kernel::{frame, serial};
@@ -74,9 +74,9 @@ impl Backend {
 
     #[inline(never)]
     pub(crate) fn absorb(self, mac: &mut Mac, blocks: &[MacBlock]) {
-        dispatch!(self, |m| call_to_absorb(
+        dispatch!(self, |m| call_and_wipe(
             m,
-            size_of_val(blocks),
+            Depth::Small,
             #[inline(always)]
             || absorb(m, mac, blocks)
         ));
@@ -86,9 +86,9 @@ impl Backend {
     /// lengths of the associated data and the text.
     #[inline(never)]
     pub(crate) fn tag(self, mac: &mut Mac, unhashed: &[u8], lens: [u64; 2]) -> u128 {
-        dispatch!(self, |m| call_to_absorb(
+        dispatch!(self, |m| call_and_wipe(
             m,
-            unhashed.len(),
+            Depth::Small,
             #[inline(always)]
             || frame::tag(m, mac, unhashed, lens)
         ))

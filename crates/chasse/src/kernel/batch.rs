@@ -1,123 +1,134 @@
 //! Messages that each have their own key, sharing passes. `Backend`'s methods of the same names
 //! state the contracts.
 
-use super::layout;
+use super::layout::{self, Sink};
 use super::machine::{Depth, call_and_wipe};
-use super::pass::{self, PassBuffer};
-use super::queued::{self, Source};
+use super::queued::{self, Place, Source};
 use super::round::Word;
 use super::simd::Simd;
-use super::vector::{Buffer, MAX_LANES, Vector};
+use super::vector::{Buffer, MAX_LANES, PassBuffer, Vector};
+use super::{abreast, pass};
 use crate::leaf::block::{Input, Rounds, header_mask};
-use crate::leaf::job::{BatchJob, blocks_for};
-use crate::leaf::mac::{Mac, TAG_LEN};
-use crate::leaf::queue::{Cursor, Queue};
-use crate::leaf::text::{Text, Work};
+use crate::leaf::job::{BatchJob, Forged, blocks_for};
+use crate::leaf::mac::{Mac, MacBlock, TAG_LEN};
+use crate::leaf::queue::Queue;
+use crate::leaf::secret::wipe_stack;
 
 #[inline(always)]
 pub(crate) fn run<M: Simd, const OPEN: bool>(machine: M, mut jobs: &mut [BatchJob<'_>]) {
+    if abreast::suits::<M>(jobs) {
+        let groups;
+        (groups, jobs) = jobs.split_at_mut(jobs.len() - jobs.len() % M::LANES);
+        machine.call(
+            #[inline(always)]
+            move || abreast::run::<M, OPEN>(machine, groups),
+        );
+        // It keeps two passes, and a MAC for every lane.
+        wipe_stack(machine, 2 * M::STACK[Depth::Tables as usize]);
+        if jobs.is_empty() {
+            return;
+        }
+    }
     call_and_wipe(
         machine,
-        Depth::Batch,
+        Depth::Tables,
         #[inline(always)]
         move || {
-            let (mut queue, mut cursor) = (
-                Queue::EMPTY,
-                Cursor {
-                    message: 0,
-                    counter: 0,
-                    left: 0,
-                },
-            );
+            let queue = &mut { Queue::EMPTY };
             while let Some((current, later)) = core::mem::take(&mut jobs).split_first_mut() {
-                let (mut job, tag) = current.split();
-                let input = job.input;
-                let mut source = Gathered {
-                    current: &input,
-                    later,
-                    cursor: &mut cursor,
-                };
-                if !OPEN {
-                    *tag = queued::seal(machine, &mut queue, &mut source, &mut job).to_le_bytes();
-                } else if let Err(forged) =
-                    queued::open(machine, &mut queue, &mut source, &mut job, tag)
-                {
+                if let Err(forged) = run_one::<M, OPEN>(machine, queue, current, later) {
                     // The next message starts afresh.
                     queue.discard(queue.len());
                     current.forged = Some(forged);
                 }
-                // If it was still at this message, the queue is empty and it will be set again.
-                cursor.message = cursor.message.saturating_sub(1);
                 jobs = later;
             }
         },
     );
 }
 
+#[inline(always)]
+fn run_one<M: Simd, const OPEN: bool>(
+    machine: M,
+    queue: &mut Queue,
+    current: &mut BatchJob<'_>,
+    later: &[BatchJob<'_>],
+) -> Result<(), Forged> {
+    let (mut job, tag) = current.split();
+    if queued::is_waiting::<M, OPEN>(queue, &job, later.first().map_or(0, need)) {
+        if OPEN {
+            return queued::open_waiting(machine, queue, &mut job, tag)
+                .then_some(())
+                .ok_or(Forged(0..0));
+        }
+        *tag = queued::seal_waiting(machine, queue, &mut job).to_le_bytes();
+        return Ok(());
+    }
+    machine.call(
+        #[inline(always)]
+        move || {
+            let (mut job, tag) = current.split();
+            let source = &Gathered {
+                current: job.input,
+                later,
+            };
+            if OPEN {
+                return queued::open(machine, queue, source, &mut job, tag);
+            }
+            *tag = queued::seal(machine, queue, source, &mut job).to_le_bytes();
+            Ok(())
+        },
+    )
+}
+
 /// The source of lanes for a batch. Every length is known, so no block is wasted.
 struct Gathered<'a> {
-    current: &'a Input<'a>,
+    current: Input<'a>,
     later: &'a [BatchJob<'a>],
-    /// It counts messages from the current one.
-    cursor: &'a mut Cursor,
 }
 
 impl<M: Simd> Source<M> for Gathered<'_> {
-    #[inline(always)]
-    fn resume_at(&mut self, counter: usize, left: usize) {
-        *self.cursor = Cursor {
-            message: 0,
-            counter,
-            left,
-        };
-    }
-
     #[inline(always)]
     fn next_need(&self) -> usize {
         self.later.first().map_or(0, need)
     }
 
     #[inline(always)]
-    fn pass(&mut self, machine: M, work: Work<'_>, mac: &mut Mac) -> u32 {
-        let (current, later, cursor) = (self.current, self.later, &mut *self.cursor);
+    fn pass(
+        &self,
+        machine: M,
+        place: Place,
+        room: &mut [u8],
+        mac: &mut Mac,
+        blocks: &[MacBlock],
+    ) -> u32 {
+        let (mut input, mut later) = match self.later.split_first() {
+            Some((next, later)) if place.is_next => (&next.input, later),
+            _ => (&self.current, self.later),
+        };
+        let (mut counter, mut left) = (place.counter as u32, place.left);
         machine.call(
             #[inline(always)]
             move || {
-                let Cursor {
-                    message,
-                    mut counter,
-                    mut left,
-                } = *cursor;
-                let mut unbegun = later.get(message as usize..).unwrap_or_default().iter();
-                let mut input = match (message as usize).checked_sub(1) {
-                    None => current,
-                    Some(index) => later.get(index).map_or(&Input::BLANK, |job| &job.input),
-                };
                 let (mut inputs, mut counters) = ([input; MAX_LANES], [[0; 4]; MAX_LANES]);
                 let mut starts = u32::from(counter == 0);
-                for lane in 0..M::LANES {
+                counters[0] = counter.to_le_bytes();
+                for lane in 1..M::LANES {
+                    (counter, left) = (counter.wrapping_add(1), left - 1);
                     if left == 0 {
                         // Lanes past the last message belong to a blank one that never ends.
-                        (input, left) = match unbegun.next() {
-                            Some(job) => (&job.input, need(job)),
-                            None => (&Input::BLANK, usize::MAX),
+                        (input, left, later) = match later.split_first() {
+                            Some((job, later)) => (&job.input, need(job), later),
+                            None => (&Input::BLANK, usize::MAX, later),
                         };
                         (counter, starts) = (0, starts | 1 << lane);
                     }
-                    (inputs[lane], counters[lane]) = (input, (counter as u32).to_le_bytes());
-                    (counter, left) = (counter + 1, left - 1);
+                    (inputs[lane], counters[lane]) = (input, counter.to_le_bytes());
                 }
-                let message =
-                    (later.len() - unbegun.len() + usize::from(left > usize::MAX / 2)) as u64;
-                *cursor = Cursor {
-                    message,
-                    counter,
-                    left,
-                };
-
                 let mut words = layout::gathered_words::<M::Wide>(machine, &inputs);
                 words[12] = words[12].add(M::Wide::load(machine, counters.as_flattened()));
-                pass::from_words(machine, &words, Rounds::TWENTY, work, mac);
+                let mixed = pass::mixed(machine, words, Rounds::TWENTY, (mac, blocks));
+                room[..M::PASS_LEN].take(machine, &layout::keystream(&words, mixed));
                 starts
             },
         )
@@ -133,7 +144,7 @@ fn need(job: &BatchJob<'_>) -> usize {
 pub(crate) fn header_masks<M: Simd>(machine: M, requests: &[Input<'_>], masks: &mut [[u8; 5]]) {
     call_and_wipe(
         machine,
-        Depth::Batch,
+        Depth::Tables,
         #[inline(always)]
         move || {
             for (requests, masks) in requests.chunks(M::LANES).zip(masks.chunks_mut(M::LANES)) {
@@ -142,9 +153,16 @@ pub(crate) fn header_masks<M: Simd>(machine: M, requests: &[Input<'_>], masks: &
                     *input = request;
                 }
                 let words = layout::gathered_words::<M::Wide>(machine, &inputs);
-                let mut buffer = PassBuffer::<M>::ZEROS;
-                let work = Work::new(Text::in_place(buffer.bytes()), &[]);
-                pass::from_words(machine, &words, Rounds::TWENTY, work, &mut { Mac::BLANK });
+                let mixed = pass::mixed(
+                    machine,
+                    words,
+                    Rounds::TWENTY,
+                    (&mut { Mac::BLANK }, &[][..]),
+                );
+                let mut buffer = PassBuffer::<M::Wide>::ZEROS;
+                buffer
+                    .bytes()
+                    .take(machine, &layout::keystream(&words, mixed));
                 for (mask, block) in masks.iter_mut().zip(buffer.bytes().as_chunks().0) {
                     *mask = header_mask(block);
                 }

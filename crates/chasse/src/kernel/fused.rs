@@ -6,7 +6,6 @@
 
 use core::ops::Range;
 
-use super::layout::Run;
 use super::machine::absorb;
 use super::pass;
 use super::simd::{Simd, is_unwoven};
@@ -29,7 +28,7 @@ const UNWOVEN_PIECE: usize = 32 * 1024;
 ///
 /// At the loop's head, `hashed ≤ done`, the output before `done` is ciphertext, and the MAC has
 /// absorbed the output before `hashed`.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn encrypt<M: Simd>(
     machine: M,
     first: Input<'_>,
@@ -55,9 +54,9 @@ pub(crate) fn encrypt<M: Simd>(
             pass::steady_woven(machine, input, work, mac);
             (done, hashed) = (span.end, hashed + left);
         } else {
-            let share = pass::share::<M>(pending, text.len());
+            let share = size_of_val(pass::share::<M>(&text.output()[hashed..done], 0));
             let work = Work::hashing_output(text, done..done + M::PASS_LEN, hashed..hashed + share);
-            pass::whole(machine, Run::starting_at(input), work, mac);
+            pass::whole(machine, input, work, mac);
             (done, hashed) = (done + M::PASS_LEN, hashed + share);
         }
     }
@@ -82,7 +81,7 @@ pub(crate) fn encrypt<M: Simd>(
 /// At the loop's head, the output from `span.start` to `done` is plaintext, the rest of the input
 /// is still ciphertext, and the MAC has absorbed the ciphertext before `hashed`. No pass writes to
 /// a whole MAC block before it is hashed. If the span ends in part of one, the caller has a copy.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn decrypt<M: Simd>(
     machine: M,
     first: Input<'_>,
@@ -123,9 +122,12 @@ pub(crate) fn decrypt<M: Simd>(
             let most = (len - hashed)
                 .saturating_sub(left - M::PASS_LEN)
                 .max(M::PASS_LEN);
-            let share = pass::share::<M>(most.min(len - hashed), len);
+            let share = size_of_val(pass::share::<M>(
+                &text.input()[hashed..][..most.min(len - hashed)],
+                0,
+            ));
             let work = Work::hashing_input(text, done..done + M::PASS_LEN, hashed..hashed + share);
-            pass::whole(machine, Run::starting_at(input), work, mac);
+            pass::whole(machine, input, work, mac);
             (done, hashed) = (done + M::PASS_LEN, hashed + share);
         }
     }

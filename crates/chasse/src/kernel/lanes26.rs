@@ -152,7 +152,7 @@ fn absorb_groups<V: Lanes, const GROUPS: usize>(
 }
 
 /// A number for each lane.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 fn by_lane<V: Lanes>(cpu: V::Cpu, numbers: [&limbs26::Limbs; MAX_LANES]) -> Limbs<V> {
     let mut limbs = [V::splat(cpu, 0); 5];
     for (i, limb) in limbs.iter_mut().enumerate() {
@@ -165,7 +165,7 @@ fn by_lane<V: Lanes>(cpu: V::Cpu, numbers: [&limbs26::Limbs; MAX_LANES]) -> Limb
     limbs
 }
 
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 fn multiplier<V: Lanes>(limbs: Limbs<V>) -> Multiplier<V> {
     let mut wrapped = limbs;
     for limb in &mut wrapped {
@@ -175,7 +175,7 @@ fn multiplier<V: Lanes>(limbs: Limbs<V>) -> Multiplier<V> {
 }
 
 /// A block for each lane, with its end marker.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 fn load<V: Lanes>(cpu: V::Cpu, blocks: &[MacBlock]) -> Limbs<V> {
     let ([low, high], mask) = (V::load(cpu, blocks), V::splat(cpu, MASK));
     [

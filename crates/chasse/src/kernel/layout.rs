@@ -6,12 +6,12 @@
 //!        rows of one block in each of their rows.  for each group.
 //! ```
 
-use super::machine::{Machine, steps};
+use super::machine::Machine;
 use super::round::{Word, half_quarter};
 use super::simd::Simd;
 use super::vector::{MAX_LANES, Vector};
 use super::weave::{self, Stages};
-use crate::leaf::block::{BLOCK_LEN, CONSTANTS, Input, Rounds};
+use crate::leaf::block::{BLOCK_LEN, CONSTANTS, Input, KEY_LEN, Rounds};
 use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
 
 /// Blocks of one keystream: `first`, and then those that begin `gap` blocks after it.
@@ -23,14 +23,20 @@ pub(crate) struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// ChaCha20's blocks from `first` on, with no gap.
+    /// The blocks from `first` on, with no gap.
     #[inline(always)]
-    pub fn starting_at(first: Input<'a>) -> Self {
+    pub fn of(first: Input<'a>, rounds: Rounds) -> Self {
         Self {
             first,
             gap: 0,
-            rounds: Rounds::TWENTY,
+            rounds,
         }
+    }
+
+    /// The same for ChaCha20.
+    #[inline(always)]
+    pub fn starting_at(first: Input<'a>) -> Self {
+        Self::of(first, Rounds::TWENTY)
     }
 
     /// Closes the gap for the first block, whose counter is in the first lane in both layouts.
@@ -59,45 +65,61 @@ pub(crate) const fn most_in_rows<M: Simd>() -> usize {
     3 * M::Wide::ROWS
 }
 
-/// Writes at least the first `len` bytes of `run` to `out` in the fewest groups that hold them, and
-/// absorbs `blocks`. `len` is within [`most_in_rows`], and `out` is whole blocks.
+/// Takes keystream while it is still in registers. A closure won't do, since each layout has its
+/// own type of vector.
+pub(crate) trait Sink<M> {
+    /// `keystream` is in memory order.
+    fn take<V: Vector<Cpu = M>>(&mut self, machine: M, keystream: &[V]);
+}
+
+/// Gives `sink` at least the first `len` bytes of `run`, in the fewest groups that hold them, and
+/// absorbs `blocks` first. `len` is within [`most_in_rows`].
 #[inline(always)]
 pub(crate) fn rows<M: Simd>(
     machine: M,
     run: Run<'_>,
     len: usize,
-    out: &mut [u8],
     mac: &mut Mac,
     blocks: &[MacBlock],
+    sink: &mut (impl Sink<M> + ?Sized),
 ) {
     let (narrow, wide) = (M::Narrow::ROWS * BLOCK_LEN, M::Wide::ROWS * BLOCK_LEN);
-    // Where `out` is short, this shows the compiler which arms can't be reached.
-    let len = len.min(out.len());
     if len <= narrow {
-        groups::<M, M::Narrow, 1>(machine, run, out, mac, blocks);
+        sink.take(
+            machine,
+            groups::<M, M::Narrow, 1>(machine, run, mac, blocks).as_flattened(),
+        );
     } else if len <= 2 * narrow {
-        groups::<M, M::Narrow, 2>(machine, run, out, mac, blocks);
+        sink.take(
+            machine,
+            groups::<M, M::Narrow, 2>(machine, run, mac, blocks).as_flattened(),
+        );
     } else if wide > narrow && len <= 2 * wide {
-        groups::<M, M::Wide, 2>(machine, run, out, mac, blocks);
+        sink.take(
+            machine,
+            groups::<M, M::Wide, 2>(machine, run, mac, blocks).as_flattened(),
+        );
     } else {
-        groups::<M, M::Wide, 3>(machine, run, out, mac, blocks);
+        sink.take(
+            machine,
+            groups::<M, M::Wide, 3>(machine, run, mac, blocks).as_flattened(),
+        );
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 fn groups<M: Simd, V: Vector<Cpu = M>, const GROUPS: usize>(
     machine: M,
     run: Run<'_>,
-    out: &mut [u8],
     mac: &mut Mac,
-    mut blocks: &[MacBlock],
-) {
+    blocks: &[MacBlock],
+) -> [[V; 4]; GROUPS] {
     let key = run.first.key.as_chunks().0;
     let mut initial = [[
         V::splat_row(machine, u128::from_le_bytes(CONSTANTS)),
         V::splat_row(machine, u128::from_le_bytes(key[0])),
         V::splat_row(machine, u128::from_le_bytes(key[1])),
-        V::splat_row(machine, run.first.skip(run.gap).row),
+        V::splat_fresh_row(machine, run.first.skip(run.gap).row),
     ]; GROUPS];
     for (index, group) in initial.iter_mut().enumerate() {
         let counters = ROW_COUNTERS[index * V::ROWS..].as_flattened();
@@ -105,21 +127,20 @@ fn groups<M: Simd, V: Vector<Cpu = M>, const GROUPS: usize>(
     }
     initial[0][3] = run.close_gap(machine, initial[0][3]);
 
-    // These rounds wait on their own results, so there is time for a step in every stage.
+    // These rounds wait on their own results, and three steps take about as long.
     let mut stages = RowStages(machine, initial);
-    let (mut sum, doubles) = (mac.sum, run.rounds.doubles());
-    let done = weave::woven::<4>(&mut stages, doubles, &mut sum, &mac.key, &mut blocks);
-    weave::bare(&mut stages, doubles - done);
-
-    for (index, (group, initial)) in stages.1.iter().zip(&initial).enumerate() {
-        let vectors = V::order_blocks(add_four(*group, *initial));
-        for (at, vector) in vectors.iter().enumerate() {
-            if (4 * index + at + 1) * V::BYTES <= out.len() {
-                vector.store(&mut out[(4 * index + at) * V::BYTES..]);
-            }
-        }
+    mac.sum = weave::double_rounds::<3>(
+        machine,
+        &mut stages,
+        run.rounds.doubles(),
+        mac.sum,
+        &mac.key,
+        blocks,
+    );
+    for (group, mixed) in initial.iter_mut().zip(stages.1) {
+        *group = V::order_blocks(add_four(*group, mixed));
     }
-    mac.sum = steps(machine, sum, &mac.key, blocks);
+    initial
 }
 
 struct RowStages<M, V, const GROUPS: usize>(M, [[V; 4]; GROUPS]);
@@ -144,25 +165,43 @@ impl<M: Machine, V: Vector, const GROUPS: usize> Stages for RowStages<M, V, GROU
     }
 }
 
-/// The initial words of a pass of `run`.
+/// Words 12 to 15 of a pass of `run`.
 #[inline(always)]
-pub(crate) fn words<V: Vector>(cpu: V::Cpu, run: Run<'_>) -> [V; 16] {
-    let (constants, key) = (CONSTANTS.as_chunks().0, run.first.key.as_chunks().0);
-    let row = run.first.skip(run.gap).row;
-    let mut words = [V::splat(cpu, 0); 16];
+pub(crate) fn last_row<V: Vector>(cpu: V::Cpu, run: Run<'_>) -> [V; 4] {
+    let mut words = splat_words(cpu, run.first.skip(run.gap).row);
+    words[0] = run.close_gap(
+        cpu,
+        V::load(cpu, LANE_COUNTERS.as_flattened()).add(words[0]),
+    );
+    words
+}
+
+/// The four words of `row`, each in every lane.
+#[inline(always)]
+pub(crate) fn splat_words<V: Vector>(cpu: V::Cpu, row: u128) -> [V; 4] {
+    let mut words = [V::splat(cpu, 0); 4];
+    for (index, word) in words.iter_mut().enumerate() {
+        *word = V::splat(cpu, (row >> (32 * index)) as u32);
+    }
+    words
+}
+
+/// The initial words of a pass whose lanes all have one key.
+#[cfg_attr(not(unoptimised), inline(always))]
+pub(crate) fn words<V: Vector>(cpu: V::Cpu, key: &[u8; KEY_LEN], last_row: [V; 4]) -> [V; 16] {
+    let (constants, key) = (CONSTANTS.as_chunks().0, key.as_chunks().0);
+    let mut words = [last_row[0]; 16];
     for i in 0..4 {
         words[i] = V::splat(cpu, u32::from_le_bytes(constants[i]));
         words[4 + i] = V::splat(cpu, u32::from_le_bytes(key[i]));
         words[8 + i] = V::splat(cpu, u32::from_le_bytes(key[4 + i]));
-        words[12 + i] = V::splat(cpu, (row >> (32 * i)) as u32);
+        words[12 + i] = last_row[i];
     }
-    let counters = words[12].add(V::load(cpu, LANE_COUNTERS.as_flattened()));
-    words[12] = run.close_gap(cpu, counters);
     words
 }
 
 /// The initial words of a pass whose lanes have unrelated inputs.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn gathered_words<V: Vector>(cpu: V::Cpu, inputs: &[&Input<'_>; MAX_LANES]) -> [V; 16] {
     let mut words = [V::splat_row(cpu, u128::from_le_bytes(CONSTANTS)); 16];
     // Before transposing, vector `column` of each four holds lanes `column`, `column` + 4…
@@ -184,7 +223,7 @@ pub(crate) fn gathered_words<V: Vector>(cpu: V::Cpu, inputs: &[&Input<'_>; MAX_L
 }
 
 /// A pass's keystream in memory order, from its words before and after the rounds.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn keystream<V: Vector>(initial: &[V; 16], mut words: [V; 16]) -> [V; 16] {
     for (four, initial) in words
         .as_chunks_mut()
@@ -211,7 +250,7 @@ pub(crate) fn keystream<V: Vector>(initial: &[V; 16], mut words: [V; 16]) -> [V;
     keystream
 }
 
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 fn add_four<V: Word>(x: [V; 4], y: [V; 4]) -> [V; 4] {
     [
         x[0].add(y[0]),

@@ -1,36 +1,34 @@
 //! What every back end provides, with or without vectors.
 
 use crate::leaf::mac::{self, Mac, MacBlock, MacKey, Sum};
-use crate::leaf::secret::wipe_stack;
+use crate::leaf::secret::{Call, wipe_stack};
 
-/// How much stack a call may leave secrets in, from least to most.
+/// How deep a call goes into the stack, which is how much of it has to be wiped afterwards.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(vector_kernels), allow(dead_code))]
 pub(crate) enum Depth {
-    /// It runs steps, and XORs keystream that it already has.
-    Steps,
-    /// It computes one or two blocks.
-    TwoBlocks,
-    /// It computes up to six, and makes no further call.
+    /// It runs steps, or computes one or two blocks and keeps neither.
+    Small,
+    /// It computes less than a pass, and keeps a block at most.
     Rows,
-    /// It runs passes, or the MAC in lanes.
+    /// It keeps all of those blocks until the MAC is done.
+    HeldRows,
+    /// It calls passes, and has no keystream of its own.
     Passes,
-    /// It keeps a queue there too.
-    Batch,
+    /// It keeps a pass of keystream, or as much else, besides.
+    HeldPass,
+    /// It keeps a whole queue, or as much else.
+    Tables,
 }
 
 /// A back end. A value proves that the CPU has its features.
-pub(crate) trait Machine: Copy {
+pub(crate) trait Machine: Call {
     /// From this many bytes on, `absorb_long` beats inlined steps.
     const ABSORB_FROM: usize = usize::MAX;
 
     /// The bytes of stack that each [`Depth`] takes in a release build. The test that scans the
     /// dead stack fails if one is too small.
-    const STACK: [usize; 5];
-
-    /// Runs `work` out of line, with the CPU's features enabled. Each closure in the source becomes
-    /// one function, however many kernels reach it, and only if a program does.
-    fn call<T>(self, work: impl FnOnce() -> T) -> T;
+    const STACK: [usize; 6];
 
     /// [`mac::step`] on a whole block, unless the back end has a faster one.
     #[inline(always)]
@@ -38,7 +36,8 @@ pub(crate) trait Machine: Copy {
         mac::step(sum, key, u128::from_le_bytes(*block), 1)
     }
 
-    /// Absorbs at least `ABSORB_FROM` bytes, out of line.
+    /// Absorbs at least `ABSORB_FROM` bytes, out of line. If that goes deeper than
+    /// [`Depth::Small`], it wipes its own stack.
     #[inline(always)]
     fn absorb_long(self, mac: &mut Mac, blocks: &[MacBlock]) {
         mac.sum = steps(self, mac.sum, &mac.key, blocks);
@@ -53,12 +52,12 @@ pub(crate) fn call_and_wipe<M: Machine, T>(
     work: impl FnOnce() -> T,
 ) -> T {
     let result = machine.call(work);
-    wipe_stack(M::STACK[depth as usize]);
+    wipe_stack(machine, M::STACK[depth as usize]);
     result
 }
 
 /// Absorbs `blocks` one by one.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn steps(machine: impl Machine, mut sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> Sum {
     for block in blocks {
         sum = machine.mac_step(sum, key, block);
@@ -80,16 +79,4 @@ pub(crate) fn absorb<M: Machine>(machine: M, mac: &mut Mac, blocks: &[MacBlock])
     } else {
         machine.absorb_long(mac, blocks);
     }
-}
-
-/// Calls `work`, which does nothing deeper than `absorb` `len` bytes, and wipes its stack.
-#[inline(always)]
-pub(crate) fn call_to_absorb<M: Machine, T>(machine: M, len: usize, work: impl FnOnce() -> T) -> T {
-    let result = machine.call(work);
-    if takes_steps::<M>(len) {
-        wipe_stack(M::STACK[Depth::Steps as usize]);
-    } else {
-        wipe_stack(M::STACK[Depth::Passes as usize]);
-    }
-    result
 }

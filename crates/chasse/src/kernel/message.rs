@@ -4,46 +4,55 @@
 //! lanes with blocks for the text. For a short message that pass is the only one. Those have copies
 //! of their own, which call nothing, and so have little to spill and little stack to wipe.
 
-use super::layout::{self, Run};
+use super::layout::{self, Run, Sink};
 use super::machine::{Depth, call_and_wipe, takes_steps};
-use super::pass::{self, PassBuffer};
 use super::simd::Simd;
-use super::vector::{self, Blocks, Buffer};
-use super::{frame, fused};
-use crate::leaf::block::BLOCK_LEN;
+use super::sinks::{AfterKey, Xor};
+use super::vector::{self, Blocks, Buffer, PassBuffer};
+use super::{frame, fused, pass};
+use crate::leaf::block::{BLOCK_LEN, KEY_LEN};
 use crate::leaf::job::{Forged, Job};
 use crate::leaf::mac::Mac;
 use crate::leaf::secret::verify;
+use crate::leaf::text::{Text, Work};
 
-/// Whether `job` needs no more than `BLOCKS` blocks, all in the row layout, and inlined steps.
+/// Whether `job` needs no more than `BLOCKS` blocks for its text, all in the row layout, and only
+/// inlined steps.
 #[inline(always)]
 fn fits<M: Simd, const BLOCKS: usize>(job: &Job<'_>) -> bool {
-    job.text.len() <= (BLOCKS.min(layout::most_in_rows::<M>()) - 1) * BLOCK_LEN
+    job.text.len() <= BLOCKS.min(layout::most_in_rows::<M>() - 1) * BLOCK_LEN
         && takes_steps::<M>(job.text.len())
         && takes_steps::<M>(job.aad.len())
 }
 
-/// Computes the keystream of a message that `fits`, and starts its MAC.
+/// Runs a first pass that has `len` bytes for `sink` after block 0, and returns the MAC's key.
 #[inline(always)]
-fn start_short<M: Simd, const BLOCKS: usize>(
+fn first_pass<M: Simd>(
     machine: M,
-    job: &Job<'_>,
-    mac: &mut Mac,
-    keystream: &mut Blocks<BLOCKS>,
-) {
-    assert!(fits::<M, BLOCKS>(job));
-    let (run, len) = (Run::starting_at(job.input), BLOCK_LEN + job.text.len());
-    layout::rows(machine, run, len, keystream.bytes(), mac, &[]);
-    frame::start(machine, mac, keystream.bytes(), job.aad);
+    run: Run<'_>,
+    len: usize,
+    sink: &mut (impl Sink<M> + ?Sized),
+) -> [u8; KEY_LEN] {
+    let mut key = [0; KEY_LEN];
+    pass::bare(
+        machine,
+        run,
+        BLOCK_LEN + len,
+        &mut AfterKey {
+            key: &mut key,
+            rest: sink,
+        },
+    );
+    key
 }
 
 #[inline(always)]
 pub(crate) fn seal<M: Simd>(machine: M, job: &mut Job<'_>) -> u128 {
-    if fits::<M, 2>(job) {
-        return seal_short::<M, 2>(machine, Depth::TwoBlocks, job);
+    if fits::<M, 1>(job) {
+        return seal_short::<M, 1>(machine, Depth::Small, job);
     }
-    if fits::<M, 6>(job) {
-        return seal_short::<M, 6>(machine, Depth::Rows, job);
+    if fits::<M, 5>(job) {
+        return seal_short::<M, 5>(machine, Depth::Rows, job);
     }
     call_and_wipe(
         machine,
@@ -64,16 +73,22 @@ fn seal_short<M: Simd, const BLOCKS: usize>(machine: M, depth: Depth, job: &mut 
         depth,
         #[inline(always)]
         move || {
-            let (mac, keystream) = (&mut { Mac::BLANK }, &mut { Blocks::<BLOCKS>::ZEROS });
-            start_short(machine, job, mac, keystream);
-            vector::xor::<M::Narrow>(
-                machine,
-                job.text.reborrow(),
-                &keystream.bytes()[BLOCK_LEN..],
-            );
+            assert!(fits::<M, BLOCKS>(job));
+            let mac = &mut { Mac::BLANK };
+            encrypt_head(machine, job, mac, job.text.len());
             frame::tag_of(machine, mac, job.aad, job.text.output(), 0)
         },
     )
+}
+
+/// Encrypts the first `len` bytes in the first pass, and starts `mac`.
+#[inline(always)]
+fn encrypt_head<M: Simd>(machine: M, job: &mut Job<'_>, mac: &mut Mac, len: usize) {
+    let last_block = &mut [0; BLOCK_LEN];
+    let mut sink = Xor::new(job.text.slice(0..len), last_block);
+    let key = first_pass(machine, Run::starting_at(job.input), len, &mut sink);
+    sink.finish(machine);
+    frame::start(machine, mac, &key, job.aad);
 }
 
 /// Starts `mac` and encrypts all the text. Returns how much of it is hashed.
@@ -87,48 +102,52 @@ fn seal_short<M: Simd, const BLOCKS: usize>(machine: M, depth: Depth, job: &mut 
 /// What the last pass wrote is left to be hashed with no cipher work to hide in.
 #[inline(always)]
 fn encrypt<M: Simd>(machine: M, job: &mut Job<'_>, mac: &mut Mac) -> usize {
-    let (input, len, text) = (job.input, job.text.len(), &mut job.text.reborrow());
+    let len = job.text.len();
     let head = len.min(M::PASS_LEN - BLOCK_LEN);
-    let mut buffer = PassBuffer::<M>::ZEROS;
-    pass::fill(
-        machine,
-        Run::starting_at(input),
-        BLOCK_LEN + head,
-        &mut buffer,
-        mac,
-        &[],
+    // Out of line, so that its spills and the later passes' share the same stack.
+    machine.call(
+        #[inline(always)]
+        || encrypt_head(machine, job, mac, head),
     );
-    vector::xor::<M::Narrow>(machine, text.slice(0..head), &buffer.bytes()[BLOCK_LEN..]);
-    frame::start(machine, mac, buffer.bytes(), job.aad);
 
     let ragged = len - (len - head) % M::PASS_LEN;
-    let hashed = fused::encrypt(machine, input.skip(M::LANES), mac, text, head..ragged, 0);
+    let hashed = fused::encrypt(
+        machine,
+        job.input.skip(M::LANES),
+        mac,
+        &mut job.text,
+        head..ragged,
+        0,
+    );
     if ragged == len {
         return hashed;
     }
-    let share = pass::share::<M>(ragged - hashed, len);
-    let blocks = text.output()[hashed..][..share].as_chunks().0;
-    let run = Run::starting_at(input.skip(1 + ragged / BLOCK_LEN));
-    buffer = PassBuffer::<M>::ZEROS;
-    pass::fill(machine, run, len - ragged, &mut buffer, mac, blocks);
-    vector::xor::<M::Narrow>(machine, text.slice(ragged..len), buffer.bytes());
-    hashed + share
+    let (written, end) = job.text.reborrow().split_at(ragged);
+    let blocks = pass::share::<M>(&written.output()[hashed..], len);
+    pass::partial(
+        machine,
+        job.input.skip(1 + ragged / BLOCK_LEN),
+        end,
+        mac,
+        blocks,
+    );
+    hashed + size_of_val(blocks)
 }
 
 #[inline(always)]
 pub(crate) fn open<M: Simd>(machine: M, job: &mut Job<'_>, tag: &[u8; 16]) -> Result<(), Forged> {
-    let is_genuine = if fits::<M, 2>(job) {
-        open_short::<M, 2>(machine, Depth::TwoBlocks, job, tag)
-    } else if fits::<M, 6>(job) {
-        open_short::<M, 6>(machine, Depth::Rows, job, tag)
+    let is_genuine = if fits::<M, 1>(job) {
+        open_short::<M, 1>(machine, Depth::Rows, job, tag)
+    } else if fits::<M, 5>(job) {
+        open_short::<M, 5>(machine, Depth::HeldRows, job, tag)
     } else {
         let job = &mut *job;
         call_and_wipe(
             machine,
-            Depth::Passes,
+            Depth::HeldPass,
             #[inline(always)]
             move || {
-                let (mac, buffer) = (&mut { Mac::BLANK }, &mut { PassBuffer::<M>::ZEROS });
+                let (mac, buffer) = (&mut { Mac::BLANK }, &mut { PassBuffer::<M::Wide>::ZEROS });
                 let (hashed, held) = decrypt(machine, job, mac, buffer);
                 verify_and_finish(machine, job, mac, hashed, held, tag)
             },
@@ -150,11 +169,19 @@ fn open_short<M: Simd, const BLOCKS: usize>(
         depth,
         #[inline(always)]
         move || {
-            let (mac, keystream) = (&mut { Mac::BLANK }, &mut { Blocks::<BLOCKS>::ZEROS });
-            start_short(machine, job, mac, keystream);
-            verify_and_finish(machine, job, mac, 0, &keystream.bytes()[BLOCK_LEN..], tag)
+            assert!(fits::<M, BLOCKS>(job));
+            let (mac, held) = (&mut { Mac::BLANK }, &mut { Blocks::<BLOCKS>::ZEROS });
+            start_short(machine, job, mac, held.bytes());
+            verify_and_finish(machine, job, mac, 0, held.bytes(), tag)
         },
     )
+}
+
+/// Starts `mac` for a message that `fits`, and leaves the text's keystream in `held`.
+#[inline(always)]
+fn start_short<M: Simd>(machine: M, job: &Job<'_>, mac: &mut Mac, held: &mut [u8]) {
+    let key = first_pass(machine, Run::starting_at(job.input), job.text.len(), held);
+    frame::start(machine, mac, &key, job.aad);
 }
 
 /// Hashes what is left, and if the tag is right, decrypts the ragged end with the `held` keystream.
@@ -198,7 +225,7 @@ fn decrypt<'k, M: Simd>(
     machine: M,
     job: &mut Job<'_>,
     mac: &mut Mac,
-    buffer: &'k mut PassBuffer<M>,
+    buffer: &'k mut PassBuffer<M::Wide>,
 ) -> (usize, &'k [u8]) {
     let (input, len) = (job.input, job.text.len());
     let (ragged, ragged_len) = (len - len % M::PASS_LEN, len % M::PASS_LEN);
@@ -207,31 +234,54 @@ fn decrypt<'k, M: Simd>(
         gap: ragged / BLOCK_LEN,
         ..Run::starting_at(input)
     };
-    let first_len = BLOCK_LEN + if shares { ragged_len } else { 0 };
-    pass::fill(machine, run, first_len, buffer, mac, &[]);
-    frame::start(machine, mac, buffer.bytes(), job.aad);
+    let (held_len, aad) = (if shares { ragged_len } else { 0 }, job.aad);
+    machine.call(
+        #[inline(always)]
+        || {
+            let key = first_pass(machine, run, held_len, buffer.bytes());
+            frame::start(machine, mac, &key, aad);
+        },
+    );
 
     let hashed = fused::decrypt(machine, input.skip(1), mac, &mut job.text, 0..ragged, 0);
     if shares {
-        return (hashed, &buffer.bytes()[BLOCK_LEN..]);
+        return (hashed, buffer.bytes());
     }
-    let share = pass::share::<M>(len - hashed, len);
-    let blocks = job.text.input()[hashed..][..share].as_chunks().0;
-    let run = Run::starting_at(input.skip(1 + ragged / BLOCK_LEN));
-    *buffer = PassBuffer::<M>::ZEROS;
-    pass::fill(machine, run, ragged_len, buffer, mac, blocks);
-    (hashed + share, buffer.bytes())
+    let blocks = pass::share::<M>(&job.text.input()[hashed..], len);
+    *buffer = PassBuffer::<M::Wide>::ZEROS;
+    let work = Work::new(Text::in_place(buffer.bytes()), blocks);
+    pass::whole(machine, input.skip(1 + ragged / BLOCK_LEN), work, mac);
+    (hashed + size_of_val(blocks), buffer.bytes())
 }
 
 #[inline(always)]
 pub(crate) fn first_piece<M: Simd, const OPEN: bool>(machine: M, job: &mut Job<'_>, mac: &mut Mac) {
+    if fits::<M, 5>(job) {
+        return call_and_wipe(
+            machine,
+            Depth::HeldRows,
+            #[inline(always)]
+            move || {
+                assert!(fits::<M, 5>(job));
+                let held = &mut { Blocks::<5>::ZEROS };
+                start_short(machine, job, mac, held.bytes());
+                if OPEN {
+                    fused::absorb_from(machine, mac, job.text.input(), 0);
+                }
+                xor_ragged_end(machine, job, held.bytes());
+                if !OPEN {
+                    fused::absorb_from(machine, mac, job.text.output(), 0);
+                }
+            },
+        );
+    }
     call_and_wipe(
         machine,
-        Depth::Passes,
+        if OPEN { Depth::HeldPass } else { Depth::Passes },
         #[inline(always)]
         move || {
             if OPEN {
-                let mut buffer = PassBuffer::<M>::ZEROS;
+                let mut buffer = PassBuffer::<M::Wide>::ZEROS;
                 let (hashed, held) = decrypt(machine, job, mac, &mut buffer);
                 fused::absorb_from(machine, mac, job.text.input(), hashed);
                 xor_ragged_end(machine, job, held);

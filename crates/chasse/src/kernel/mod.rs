@@ -10,15 +10,18 @@
 //!   pass to hide in takes about 12 cycles.
 //! - The *ragged end* of a text is what is left after its whole passes.
 //!
-//! Code gets the CPU's features only by being inlined into [`machine::Machine::call`], and one
+//! Code gets the CPU's features only by being inlined into its machine's `call`, and one
 //! missed inline turns every intrinsic behind it into a call. So everything here is
-//! `#[inline(always)]`, closures included.
+//! `#[inline(always)]`, closures included. Unoptimised builds leave the larger pieces out of line,
+//! since there each inlined temporary has a stack slot of its own.
 
 pub(crate) mod frame;
 pub(crate) mod machine;
 pub(crate) mod round;
 pub(crate) mod serial;
 
+#[cfg(vector_kernels)]
+mod abreast;
 #[cfg(vector_kernels)]
 pub(crate) mod batch;
 #[cfg(vector_kernels)]
@@ -39,6 +42,8 @@ mod queued;
 pub(crate) mod sequence;
 #[cfg(vector_kernels)]
 pub(crate) mod simd;
+#[cfg(vector_kernels)]
+mod sinks;
 #[cfg(vector_kernels)]
 pub(crate) mod stream;
 #[cfg(vector_kernels)]

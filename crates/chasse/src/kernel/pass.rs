@@ -1,88 +1,150 @@
-//! The passes that the other kernels are made of. They are large, so each is out of line, and a
-//! program has one copy of it for each back end.
+//! The passes that the other kernels are made of. The woven ones are large, so each is out of line,
+//! and a program has one copy of it for each back end.
 //!
 //! Every one absorbs all the MAC blocks that it is given, before it writes anything.
 
-use super::layout::{self, Run};
+use core::hint::black_box;
+
+use super::layout::{self, Run, Sink};
+use super::machine::{Depth, call_and_wipe};
 use super::round::{Word, quarter};
 use super::simd::{Simd, is_unwoven};
-use super::vector::{self, Buffer, Vector};
-use crate::leaf::block::{BLOCK_LEN, Input, Rounds};
+use super::sinks::Xor;
+use super::vector::{self, Vector};
+use super::weave::Schedule;
+use crate::leaf::block::{BLOCK_LEN, Input, KEY_LEN, Rounds};
 use crate::leaf::mac::{MAC_BLOCK_LEN, Mac, MacBlock};
 use crate::leaf::text::{Text, Work};
 
-/// Room for one of a machine's passes.
-pub(crate) type PassBuffer<M> = <<M as Simd>::Wide as Vector>::Pass;
-
-/// How many of the `pending` bytes of a text of `len` bytes to give the next pass to hash.
+/// The first blocks of `pending`, which is part of a text of `len` bytes: as many as a pass hides.
 #[inline(always)]
-pub(crate) fn share<M: Simd>(pending: usize, len: usize) -> usize {
-    if is_unwoven::<M>(len) {
-        return 0;
-    }
-    (pending / MAC_BLOCK_LEN).min(M::WOVEN_BLOCKS) * MAC_BLOCK_LEN
+pub(crate) fn share<M: Simd>(pending: &[u8], len: usize) -> &[MacBlock] {
+    let blocks = pending.as_chunks().0;
+    let most = if is_unwoven::<M>(len) {
+        0
+    } else {
+        M::WOVEN_BLOCKS
+    };
+    &blocks[..blocks.len().min(most)]
 }
 
-/// One whole pass from these `initial` words. This one is inlined, so that the words can be made in
-/// the registers that the rounds want them in.
-#[inline(always)]
-pub(crate) fn from_words<M: Simd>(
+/// Runs all the rounds on `words`.
+#[cfg_attr(not(unoptimised), inline(always))]
+pub(crate) fn mixed<M: Simd>(
     machine: M,
-    initial: &[M::Wide; 16],
+    mut words: [M::Wide; 16],
     rounds: Rounds,
-    work: Work<'_>,
-    mac: &mut Mac,
-) {
-    let mut words = *initial;
+    schedule: impl Schedule,
+) -> [M::Wide; 16] {
     for column in 0..4 {
         quarter(&mut words, column, 0);
     }
-    machine.rounds(&mut words, rounds.doubles(), mac, work.blocks());
-    vector::xor_vectors(
+    machine.rounds(&mut words, rounds.doubles(), schedule);
+    words
+}
+
+/// The keystream of a whole pass whose lanes all have one key.
+#[cfg_attr(not(unoptimised), inline(always))]
+pub(crate) fn keyed<M: Simd>(
+    machine: M,
+    key: &[u8; KEY_LEN],
+    last_row: [M::Wide; 4],
+    rounds: Rounds,
+    mac: &mut Mac,
+    blocks: &[MacBlock],
+) -> [M::Wide; 16] {
+    let words = mixed(
         machine,
-        work.into_text(),
-        &layout::keystream(initial, words),
+        layout::words(machine, key, last_row),
+        rounds,
+        (mac, blocks),
     );
+    // Left to itself, the compiler keeps the key's eight vectors on the stack, to be wiped. Reading
+    // the key again is cheaper.
+    layout::keystream(&layout::words(machine, black_box(key), last_row), words)
 }
 
-/// One whole pass of `run`.
+/// Gives `sink` at least the first `len` bytes of `run`, up to a pass, in the cheapest layout for
+/// them. It is inlined, for callers that have nothing to hash.
 #[inline(always)]
-pub(crate) fn whole<M: Simd>(machine: M, run: Run<'_>, work: Work<'_>, mac: &mut Mac) {
-    machine.call(
-        #[inline(always)]
-        move || from_words(machine, &layout::words(machine, run), run.rounds, work, mac),
-    );
-}
-
-/// At least the first `len` bytes of `run`, up to a pass, in the cheapest layout for them. `buffer`
-/// must hold zeros.
-#[inline(always)]
-pub(crate) fn fill<M: Simd>(
+pub(crate) fn bare<M: Simd>(
     machine: M,
     run: Run<'_>,
     len: usize,
-    buffer: &mut PassBuffer<M>,
-    mac: &mut Mac,
-    blocks: &[MacBlock],
+    sink: &mut (impl Sink<M> + ?Sized),
 ) {
-    if len > layout::most_in_rows::<M>() * BLOCK_LEN {
-        return whole(
-            machine,
-            run,
-            Work::new(Text::in_place(buffer.bytes()), blocks),
-            mac,
-        );
+    let mac = &mut { Mac::BLANK };
+    if len <= layout::most_in_rows::<M>() * BLOCK_LEN {
+        return layout::rows(machine, run, len, mac, &[], sink);
     }
-    machine.call(
-        #[inline(always)]
-        move || layout::rows(machine, run, len, buffer.bytes(), mac, blocks),
+    let last_row = layout::last_row(machine, run);
+    sink.take(
+        machine,
+        &keyed(machine, run.first.key, last_row, run.rounds, mac, &[]),
     );
 }
 
-/// Whole passes of ChaCha20, each of which hashes exactly its own length.
+/// One pass of ChaCha20, whole or nearly so: for more than [`layout::most_in_rows`] blocks.
+#[inline(always)]
+pub(crate) fn whole<M: Simd>(machine: M, first: Input<'_>, work: Work<'_>, mac: &mut Mac) {
+    machine.call(
+        #[inline(always)]
+        move || {
+            let last_row = layout::last_row(machine, Run::starting_at(first));
+            let keystream = keyed(
+                machine,
+                first.key,
+                last_row,
+                Rounds::TWENTY,
+                mac,
+                work.blocks(),
+            );
+            assert!(work.len() > layout::most_in_rows::<M>() * BLOCK_LEN);
+            let last_block = &mut [0; BLOCK_LEN];
+            let mut sink = Xor::new(work.into_text(), last_block);
+            sink.take(machine, &keystream);
+            sink.finish(machine);
+        },
+    );
+}
+
+/// Up to a pass of ChaCha20, in the cheapest layout for the text.
+#[inline(always)]
+pub(crate) fn partial<M: Simd>(
+    machine: M,
+    first: Input<'_>,
+    text: Text<'_>,
+    mac: &mut Mac,
+    blocks: &[MacBlock],
+) {
+    if text.len() > layout::most_in_rows::<M>() * BLOCK_LEN {
+        return whole(machine, first, Work::new(text, blocks), mac);
+    }
+    machine.call(
+        #[inline(always)]
+        move || {
+            let (len, last_block) = (text.len(), &mut [0; BLOCK_LEN]);
+            let mut sink = Xor::new(text, last_block);
+            layout::rows(
+                machine,
+                Run::starting_at(first),
+                len,
+                mac,
+                blocks,
+                &mut sink,
+            );
+            sink.finish(machine);
+        },
+    );
+}
+
+/// Whole passes of ChaCha20, each of which hashes exactly its own length. The steady loops go
+/// deeper than the others, so they wipe their own stack.
 #[inline(always)]
 pub(crate) fn steady_woven<M: Simd>(machine: M, first: Input<'_>, work: Work<'_>, mac: &mut Mac) {
-    machine.call(
+    call_and_wipe(
+        machine,
+        Depth::HeldPass,
         #[inline(always)]
         move || {
             let blocks = M::PASS_LEN / MAC_BLOCK_LEN;
@@ -94,14 +156,12 @@ pub(crate) fn steady_woven<M: Simd>(machine: M, first: Input<'_>, work: Work<'_>
 /// Whole passes with nothing to hash.
 #[inline(always)]
 pub(crate) fn steady_bare<M: Simd>(machine: M, first: Input<'_>, rounds: Rounds, text: Text<'_>) {
-    machine.call(
+    call_and_wipe(
+        machine,
+        Depth::HeldPass,
         #[inline(always)]
         move || {
-            let run = Run {
-                first,
-                gap: 0,
-                rounds,
-            };
+            let run = Run::of(first, rounds);
             steady(machine, run, Work::new(text, &[]), &mut { Mac::BLANK }, 0);
         },
     );
@@ -130,7 +190,8 @@ pub(crate) fn steady_unwoven<M: Simd>(
 /// three quarters are computed once.
 #[inline(always)]
 fn steady<M: Simd>(machine: M, run: Run<'_>, mut work: Work<'_>, mac: &mut Mac, blocks: usize) {
-    let mut initial = layout::words::<M::Wide>(machine, run);
+    let mut initial =
+        layout::words::<M::Wide>(machine, run.first.key, layout::last_row(machine, run));
     let mut hoisted = initial;
     for column in 1..4 {
         quarter(&mut hoisted, column, 0);
@@ -140,7 +201,7 @@ fn steady<M: Simd>(machine: M, run: Run<'_>, mut work: Work<'_>, mac: &mut Mac, 
         let mut words = hoisted;
         words[12] = initial[12];
         quarter(&mut words, 0, 0);
-        machine.rounds(&mut words, run.rounds.doubles(), mac, pass.blocks());
+        machine.rounds(&mut words, run.rounds.doubles(), (&mut *mac, pass.blocks()));
         vector::xor_vectors(
             machine,
             pass.into_text(),

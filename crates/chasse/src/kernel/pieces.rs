@@ -6,9 +6,8 @@ use core::ops::Range;
 use super::fused;
 use super::layout::Run;
 use super::machine::{Depth, absorb, call_and_wipe};
-use super::pass::{self, PassBuffer};
+use super::pass;
 use super::simd::Simd;
-use super::vector::Buffer;
 use crate::leaf::block::{Input, WINDOW_LEN};
 use crate::leaf::mac::Mac;
 use crate::leaf::text::{Text, Work};
@@ -49,27 +48,25 @@ pub(crate) fn refill<M: Simd>(
 ) -> usize {
     static ZEROS: [u8; WINDOW_LEN] = [0; WINDOW_LEN];
 
-    let run = Run::starting_at(*first);
+    let len = M::PASS_LEN.min(WINDOW_LEN);
     call_and_wipe(
         machine,
         Depth::Passes,
         #[inline(always)]
         move || {
-            if M::PASS_LEN <= WINDOW_LEN {
+            if len == M::PASS_LEN {
                 let text = &mut Text::separate(&ZEROS, window).expect("both are a window long");
                 pass::whole(
                     machine,
-                    run,
-                    Work::hashing_output(text, 0..M::PASS_LEN, unhashed),
+                    *first,
+                    Work::hashing_output(text, 0..len, unhashed),
                     mac,
                 );
             } else {
                 absorb(machine, mac, window[unhashed].as_chunks().0);
-                let mut buffer = PassBuffer::<M>::ZEROS;
-                pass::fill(machine, run, WINDOW_LEN, &mut buffer, mac, &[]);
-                window.copy_from_slice(&buffer.bytes()[..WINDOW_LEN]);
+                pass::bare(machine, Run::starting_at(*first), len, &mut window[..]);
             }
         },
     );
-    M::PASS_LEN.min(WINDOW_LEN)
+    len
 }

@@ -14,27 +14,99 @@
 
 use core::ops::Range;
 
-use super::pass;
+use super::machine::takes_steps;
 use super::simd::Simd;
-use super::vector;
-use super::{frame, fused};
-use crate::leaf::block::BLOCK_LEN;
+use super::{frame, fused, pass, vector};
+use crate::leaf::block::{BLOCK_LEN, mac_key};
 use crate::leaf::job::{Forged, Job, blocks_for};
-use crate::leaf::mac::Mac;
-use crate::leaf::queue::Queue;
+use crate::leaf::mac::{Mac, MacBlock};
+use crate::leaf::queue::{CAPACITY, Queue};
 use crate::leaf::secret::verify;
-use crate::leaf::text::{Text, Work};
+use crate::leaf::text::Text;
 
-/// Knows which block comes next in a run of messages.
+/// Where a pass begins. It runs on from there into the messages that follow.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    /// In the next message, not the current one.
+    pub is_next: bool,
+    pub counter: usize,
+    /// How many blocks that message takes from there on: at least one.
+    pub left: usize,
+}
+
+/// Knows the messages that follow the current one.
 pub(crate) trait Source<M> {
-    /// Goes to block `counter` of the current message, which takes `left` blocks from there on.
-    fn resume_at(&mut self, counter: usize, left: usize);
-
-    /// How many blocks the message after the current one is expected to take, or 0 if there is none.
+    /// How many blocks the next message is expected to take, or 0 if there is none.
     fn next_need(&self) -> usize;
 
-    /// Runs a whole pass of the next blocks. Returns a bit for each lane that began a message.
-    fn pass(&mut self, machine: M, work: Work<'_>, mac: &mut Mac) -> u32;
+    /// Writes a whole pass from `place` to `room`, and absorbs `blocks`. Returns a bit for each
+    /// lane that holds a block 0.
+    fn pass(
+        &self,
+        machine: M,
+        place: Place,
+        room: &mut [u8],
+        mac: &mut Mac,
+        blocks: &[MacBlock],
+    ) -> u32;
+}
+
+/// Whether the queue has exactly the blocks that `job` needs, and enough after them that no pass is
+/// due. Most short messages find it so, and take the quick way below.
+#[inline(always)]
+pub(crate) fn is_waiting<M: Simd, const OPEN: bool>(
+    queue: &Queue,
+    job: &Job<'_>,
+    next_need: usize,
+) -> bool {
+    let need = blocks_for(job.text.len());
+    queue.len() >= need
+        && queue.message_len(0) == need
+        && if OPEN {
+            queue.len() > need
+        } else {
+            !runs_short::<M>(queue, need, next_need)
+        }
+        && takes_steps::<M>(job.text.len())
+        && takes_steps::<M>(job.aad.len())
+}
+
+/// Whether the next message would find too little once `used` blocks have gone, and a pass would fit.
+#[inline(always)]
+fn runs_short<M: Simd>(queue: &Queue, used: usize, next_need: usize) -> bool {
+    let left = queue.len() - used;
+    left < next_need.min(M::LANES)
+        && left + M::LANES <= CAPACITY
+        && !queue.has_two_messages_after(used)
+}
+
+/// Seals a message that `is_waiting`.
+#[inline(always)]
+pub(crate) fn seal_waiting<M: Simd>(machine: M, queue: &mut Queue, job: &mut Job<'_>) -> u128 {
+    assert!(takes_steps::<M>(job.text.len()) && takes_steps::<M>(job.aad.len()));
+    let mac = &mut { Mac::BLANK };
+    frame::start(machine, mac, mac_key(queue.block(0)), job.aad);
+    deliver(machine, queue, 1, job.text.reborrow());
+    frame::tag_of(machine, mac, job.aad, job.text.output(), 0)
+}
+
+/// Opens a message that `is_waiting`, and returns whether it is genuine. If not, nothing changes.
+#[inline(always)]
+pub(crate) fn open_waiting<M: Simd>(
+    machine: M,
+    queue: &mut Queue,
+    job: &mut Job<'_>,
+    tag: &[u8; 16],
+) -> bool {
+    assert!(takes_steps::<M>(job.text.len()) && takes_steps::<M>(job.aad.len()));
+    let mac = &mut { Mac::BLANK };
+    frame::start(machine, mac, mac_key(queue.block(0)), job.aad);
+    let computed = frame::tag_of(machine, mac, job.aad, job.text.input(), 0);
+    let is_genuine = verify(computed, u128::from_le_bytes(*tag)).is_ok();
+    if is_genuine {
+        deliver(machine, queue, 1, job.text.reborrow());
+    }
+    is_genuine
 }
 
 /// Seals the message at the front of `queue`, and returns its tag.
@@ -50,46 +122,34 @@ pub(crate) trait Source<M> {
 pub(crate) fn seal<M: Simd>(
     machine: M,
     queue: &mut Queue,
-    source: &mut impl Source<M>,
+    source: &impl Source<M>,
     job: &mut Job<'_>,
 ) -> u128 {
     let (mac, len) = (&mut { Mac::BLANK }, job.text.len());
-    let Parts {
-        body,
-        is_last,
-        spare,
-    } = start(machine, queue, source, job, mac);
-    queue.discard(1);
-    deliver(machine, queue, job.text.slice(0..body.start));
+    let Parts { body, spare } = start(machine, queue, source, job, mac);
+    deliver(machine, queue, 1, job.text.slice(0..body.start));
     queue.discard(spare);
 
     let mut hashed = 0;
-    if is_last {
-        resume_after(source, &body, len);
-    }
-    if body.start < len {
-        let first = job.input.skip(1 + body.start / BLOCK_LEN);
+    if !body.is_empty() {
+        let first = job.input.skip(blocks_for(body.start));
         hashed = fused::encrypt(machine, first, mac, &mut job.text, body.clone(), 0);
-        if body.end < len {
-            hashed += refill(
-                machine,
-                queue,
-                source,
-                mac,
-                &job.text.output()[hashed..body.end],
-                len,
-            );
-            deliver(machine, queue, job.text.slice(body.end..len));
-        }
     }
-    if queue.len() < source.next_need().min(M::LANES) && queue.has_room(M::LANES) {
+    if body.end < len {
+        let blocks = pass::share::<M>(&job.text.output()[hashed..body.end], len);
+        hashed += refill(machine, queue, source, end_of(&body, len), mac, blocks);
+        deliver(machine, queue, 0, job.text.slice(body.end..len));
+    }
+    let is_worth_weaving = len - hashed >= 2 * BLOCK_LEN || queue.len() == 0;
+    if is_worth_weaving && runs_short::<M>(queue, 0, source.next_need()) {
+        let blocks = pass::share::<M>(&job.text.output()[hashed..], len);
         hashed += refill(
             machine,
             queue,
             source,
+            next_from(source, queue.len()),
             mac,
-            &job.text.output()[hashed..],
-            len,
+            blocks,
         );
     }
     frame::tag_of(machine, mac, job.aad, job.text.output(), hashed)
@@ -106,30 +166,41 @@ pub(crate) fn seal<M: Simd>(
 /// take the head and the end from the queue
 /// ```
 ///
-/// A receiver's queue is refilled only when it is used up, so it starts each message with a pass at
-/// most. There is room for a second unless a pass has 16 lanes, and then the refill comes last.
+/// The queue is refilled only when it is used up, so each message finds a pass in it at most. There
+/// is room for a second unless a pass has 16 lanes, and then the refill comes last.
 #[inline(always)]
 pub(crate) fn open<M: Simd>(
     machine: M,
     queue: &mut Queue,
-    source: &mut impl Source<M>,
+    source: &impl Source<M>,
     job: &mut Job<'_>,
     tag: &[u8; 16],
 ) -> Result<(), Forged> {
     let (mac, len) = (&mut { Mac::BLANK }, job.text.len());
-    let Parts {
-        body,
-        is_last,
-        spare,
-    } = start(machine, queue, source, job, mac);
+    let Parts { body, spare } = start(machine, queue, source, job, mac);
 
     let mut hashed = 0;
-    if is_last {
-        resume_after(source, &body, len);
-        if (body.end < len || source.next_need() > 0) && queue.has_room(M::LANES) {
-            hashed = refill(machine, queue, source, mac, job.text.input(), len);
-        }
-        let first = job.input.skip(1 + body.start / BLOCK_LEN);
+    let (has_end, is_used_up) = (
+        body.end < len,
+        blocks_for(body.start) + spare == queue.len(),
+    );
+    if is_used_up && (has_end || source.next_need() > 0) && queue.has_room(M::LANES) {
+        let place = if has_end {
+            end_of(&body, len)
+        } else {
+            next_from(source, 0)
+        };
+        hashed = refill(
+            machine,
+            queue,
+            source,
+            place,
+            mac,
+            pass::share::<M>(job.text.input(), len),
+        );
+    }
+    if !body.is_empty() {
+        let first = job.input.skip(blocks_for(body.start));
         hashed = fused::decrypt(machine, first, mac, &mut job.text, body.clone(), hashed);
     }
     let computed = frame::tag_of(machine, mac, job.aad, job.text.input(), hashed);
@@ -137,14 +208,13 @@ pub(crate) fn open<M: Simd>(
         return Err(Forged(body));
     }
 
-    queue.discard(1);
-    deliver(machine, queue, job.text.slice(0..body.start));
+    deliver(machine, queue, 1, job.text.slice(0..body.start));
     queue.discard(spare);
-    if body.end < len {
-        if queue.len() == 0 {
-            refill(machine, queue, source, mac, &[], len);
+    if has_end {
+        if 2 * M::LANES > CAPACITY && queue.len() == 0 {
+            refill(machine, queue, source, end_of(&body, len), mac, &[]);
         }
-        deliver(machine, queue, job.text.slice(body.end..len));
+        deliver(machine, queue, 0, job.text.slice(body.end..len));
     }
     Ok(())
 }
@@ -156,8 +226,6 @@ struct Parts {
     /// How many blocks to drop after the head: those that were meant for a longer message, or all
     /// that are left, if they were meant to follow a shorter one.
     spare: usize,
-    /// Whether that empties the queue.
-    is_last: bool,
 }
 
 /// Starts `mac`, first filling the queue if it is empty.
@@ -165,75 +233,91 @@ struct Parts {
 fn start<M: Simd>(
     machine: M,
     queue: &mut Queue,
-    source: &mut impl Source<M>,
+    source: &impl Source<M>,
     job: &Job<'_>,
     mac: &mut Mac,
 ) -> Parts {
     let (len, need) = (job.text.len(), blocks_for(job.text.len()));
+    let mut given_up = 0;
     if queue.len() == 0 {
-        source.resume_at(0, need);
-        refill(machine, queue, source, mac, &[], len);
+        let place = Place {
+            is_next: false,
+            counter: 0,
+            left: need,
+        };
+        refill(machine, queue, source, place, mac, &[]);
+        // Messages that are whole passes, as 1,420 bytes are on eight lanes, would each find the
+        // queue empty and begin with nothing to hash. Giving up one block moves them all out of step.
+        given_up =
+            usize::from(need.is_multiple_of(M::LANES) && source.next_need() >= need.min(CAPACITY));
     }
-    frame::start(machine, mac, queue.block(0), job.aad);
+    frame::start(machine, mac, mac_key(queue.block(0)), job.aad);
 
-    let own = queue.first_message_len();
+    let own = queue.message_len(0) - given_up;
     if own >= need {
         return Parts {
             body: len..len,
             spare: own - need,
-            is_last: own == queue.len(),
         };
     }
     let head = (own - 1) * BLOCK_LEN;
     Parts {
         body: head..len - (len - head) % M::PASS_LEN,
         spare: queue.len() - own,
-        is_last: true,
     }
 }
 
-/// Points `source` at the text's end, or at the next message if that end is empty.
+/// Where the end of a text of `len` bytes begins.
 #[inline(always)]
-fn resume_after<M>(source: &mut impl Source<M>, body: &Range<usize>, len: usize) {
-    source.resume_at(blocks_for(body.end), blocks_for(len - body.end) - 1);
+fn end_of(body: &Range<usize>, len: usize) -> Place {
+    let counter = blocks_for(body.end);
+    Place {
+        is_next: false,
+        counter,
+        left: blocks_for(len) - counter,
+    }
 }
 
-/// Adds a pass to the queue, and hashes the start of `pending`, which is part of a text of `len`
-/// bytes. Returns how much it hashed.
+/// The next message, from its block `counter`.
+#[inline(always)]
+fn next_from<M>(source: &impl Source<M>, counter: usize) -> Place {
+    Place {
+        is_next: true,
+        counter,
+        left: source.next_need() - counter,
+    }
+}
+
+/// Adds a pass to the queue, and returns how many bytes it hashed.
 #[inline(always)]
 fn refill<M: Simd>(
     machine: M,
     queue: &mut Queue,
-    source: &mut impl Source<M>,
+    source: &impl Source<M>,
+    place: Place,
     mac: &mut Mac,
-    pending: &[u8],
-    len: usize,
+    blocks: &[MacBlock],
 ) -> usize {
-    let share = pass::share::<M>(pending.len(), len);
-    let work = Work::new(
-        Text::in_place(queue.room(M::LANES)),
-        pending[..share].as_chunks().0,
-    );
-    let starts = source.pass(machine, work, mac);
+    let starts = source.pass(machine, place, queue.room(M::LANES), mac, blocks);
     queue.join(M::LANES, starts);
-    share
+    size_of_val(blocks)
 }
 
-/// XORs `text` with blocks from the front of the queue, which leave it.
+/// Takes `keys` blocks from the queue, 1 or 0, and then as many as it needs to XOR `text`.
 #[inline(always)]
-fn deliver<M: Simd>(machine: M, queue: &mut Queue, mut text: Text<'_>) {
-    let mut used = 0;
+fn deliver<M: Simd>(machine: M, queue: &mut Queue, keys: usize, mut text: Text<'_>) {
+    let mut taken = queue.take(keys + blocks_for(text.len()) - 1);
+    if keys > 0 {
+        *taken.next_block() = [0; BLOCK_LEN];
+    }
     while text.len() >= BLOCK_LEN {
-        let whole;
-        (whole, text) = text.split_at(BLOCK_LEN);
-        vector::xor_block::<M::Narrow>(machine, whole, queue.block(used));
-        *queue.block(used) = [0; BLOCK_LEN];
-        used += 1;
+        let (block, whole) = (taken.next_block(), text.split_at(BLOCK_LEN));
+        vector::xor_block::<M::Narrow>(machine, whole.0, block);
+        (*block, text) = ([0; BLOCK_LEN], whole.1);
     }
     if !text.is_empty() {
-        vector::xor_part_of_block::<M::Narrow>(machine, text, queue.block(used));
-        *queue.block(used) = [0; BLOCK_LEN];
-        used += 1;
+        let block = taken.next_block();
+        vector::xor_part_of_block::<M::Narrow>(machine, text, block);
+        *block = [0; BLOCK_LEN];
     }
-    queue.marks.pass_over(used);
 }

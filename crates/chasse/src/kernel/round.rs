@@ -11,7 +11,7 @@ pub(crate) trait Word: Copy {
 }
 
 /// The first or the second half of a quarter round.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn half_quarter<W: Word>([a, b, c, d]: [W; 4], second: bool) -> [W; 4] {
     let a = a.add(b);
     let d = if second {

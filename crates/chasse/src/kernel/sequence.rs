@@ -2,41 +2,49 @@
 //! names state the contracts.
 //!
 //! The next nonces are known, but not the next lengths. So each coming message is given a guessed
-//! number of blocks. A wrong guess wastes the blocks that were queued, and nothing else.
+//! number of blocks. A wrong guess wastes blocks, and changes no byte.
 
-use super::layout::{self, Run};
-use super::machine::{Depth, Machine, takes_steps};
+use super::layout::{self, Sink};
+use super::machine::{Depth, call_and_wipe};
 use super::pass;
-use super::queued::{self, Source};
-use super::round::Word;
+use super::queued::{self, Place, Source};
 use super::simd::Simd;
 use super::vector::{MAX_LANES, Vector};
-use crate::leaf::block::{Input, KEY_LEN, Rounds};
+use crate::leaf::block::{KEY_LEN, Rounds};
 use crate::leaf::job::{Forged, Job, blocks_for};
-use crate::leaf::mac::Mac;
+use crate::leaf::mac::{Mac, MacBlock};
 use crate::leaf::nonces::Nonces;
-use crate::leaf::queue::{CAPACITY, Cursor, Lookahead};
-use crate::leaf::secret::wipe_stack;
-use crate::leaf::text::Work;
-
-/// The guess that gives the next message every block that the queue will hold.
-const OPEN_ENDED: usize = CAPACITY + 1;
+use crate::leaf::queue::{ACKNOWLEDGEMENT, CAPACITY, Lookahead};
 
 #[inline(always)]
 pub(crate) fn seal<M: Simd>(machine: M, ahead: &mut Lookahead, job: &mut Job<'_>) -> u128 {
-    let mut went_deep = false;
-    let tag = machine.call(
+    let (number, need) = (ahead.expected, blocks_for(job.text.len()));
+    if queued::is_waiting::<M, false>(&ahead.queue, job, need) {
+        ahead.note(number, need);
+        return call_and_wipe(
+            machine,
+            Depth::Small,
+            #[inline(always)]
+            move || queued::seal_waiting(machine, &mut ahead.queue, job),
+        );
+    }
+    call_and_wipe(
+        machine,
+        Depth::Passes,
         #[inline(always)]
-        || {
-            machine.prefetch(ahead);
-            let mut source = Numbered::new(ahead, ahead.expected, job);
-            let tag = queued::seal(machine, &mut ahead.queue, &mut source, job);
-            went_deep = source.finish::<M>(ahead, job);
-            tag
+        move || {
+            let (current, need) = (ahead.expected, blocks_for(job.text.len()));
+            let guess = ahead.guess(need);
+            ahead.note(current, need);
+            let source = &Numbered {
+                key: job.input.key,
+                nonces: &ahead.nonces,
+                current,
+                guess,
+            };
+            queued::seal(machine, &mut ahead.queue, source, job)
         },
-    );
-    wipe::<M>(went_deep);
-    tag
+    )
 }
 
 #[inline(always)]
@@ -48,217 +56,166 @@ pub(crate) fn open<M: Simd>(
     job: &mut Job<'_>,
     tag: &[u8; 16],
 ) -> Result<(), Forged> {
-    let mut went_deep = true;
-    let verdict = machine.call(
+    let need = blocks_for(job.text.len());
+    if skipped == 0 && queued::is_waiting::<M, true>(&ahead.queue, job, need) {
+        let queue = &mut ahead.queue;
+        let is_genuine = call_and_wipe(
+            machine,
+            Depth::Small,
+            #[inline(always)]
+            move || queued::open_waiting(machine, queue, job, tag),
+        );
+        return is_genuine
+            .then(|| ahead.note(number, need))
+            .ok_or(Forged(0..0));
+    }
+    call_and_wipe(
+        machine,
+        Depth::Passes,
         #[inline(always)]
-        || {
-            machine.prefetch(ahead);
-            let mut source = Numbered::new(ahead, number, job);
+        move || {
+            let source = &Numbered {
+                key: job.input.key,
+                nonces: &ahead.nonces,
+                current: number,
+                guess: ahead.guess(need),
+            };
             let before = ahead.queue.marks;
             ahead.queue.marks.pass_over(skipped);
-            if let Err(forged) = queued::open(machine, &mut ahead.queue, &mut source, job, tag) {
+            if let Err(forged) = queued::open(machine, &mut ahead.queue, source, job, tag) {
                 ahead.queue.rewind(before);
                 return Err(forged);
             }
             ahead.queue.zero_passed(before, skipped);
-            went_deep = source.finish::<M>(ahead, job);
+            ahead.note(number, need);
             Ok(())
         },
-    );
-    wipe::<M>(went_deep);
-    verdict
+    )
 }
 
-/// Most short messages run no pass, and have much less stack to wipe.
-#[inline(always)]
-fn wipe<M: Machine>(went_deep: bool) {
-    if went_deep {
-        wipe_stack(M::STACK[Depth::Passes as usize]);
-    } else {
-        wipe_stack(M::STACK[Depth::Steps as usize]);
-    }
-}
-
-/// The source of lanes for one call. The sequence learns nothing from it until `finish`, so a
-/// forgery leaves no trace.
+/// The source of lanes for a sequence.
 struct Numbered<'a> {
     key: &'a [u8; KEY_LEN],
-    nonces: Nonces,
+    nonces: &'a Nonces,
     current: u64,
-    cursor: Cursor,
-    /// How many blocks each later message gets: 2 to `OPEN_ENDED`.
     guess: usize,
-    ran_pass: bool,
-}
-
-impl<'a> Numbered<'a> {
-    #[inline(always)]
-    fn new(ahead: &Lookahead, current: u64, job: &Job<'a>) -> Self {
-        let (need, [last, earlier]) = (blocks_for(job.text.len()), ahead.recent);
-        let least = need.min(last).min(earlier);
-        // Steady lengths will go on. Among mixed ones, it pays to expect acknowledgements if there
-        // has just been one, since several fit in a pass, and otherwise to expect a long message.
-        let guess = if least <= 2 || (need == last && need == earlier) {
-            least.clamp(2, OPEN_ENDED)
-        } else {
-            OPEN_ENDED
-        };
-        Self {
-            key: job.input.key,
-            nonces: ahead.nonces,
-            current,
-            cursor: ahead.cursor,
-            guess,
-            ran_pass: false,
-        }
-    }
-
-    /// Moves the sequence past `job`. Returns whether the call went deeper than `Depth::Steps`.
-    #[inline(always)]
-    fn finish<M: Simd>(self, ahead: &mut Lookahead, job: &Job<'_>) -> bool {
-        ahead.expected = self.current.wrapping_add(1);
-        ahead.cursor = self.cursor;
-        ahead.recent = [blocks_for(job.text.len()), ahead.recent[0]];
-        let longest = job.text.len().max(job.aad.len());
-        self.ran_pass || longest >= M::PASS_LEN || !takes_steps::<M>(longest)
-    }
 }
 
 impl<M: Simd> Source<M> for Numbered<'_> {
-    #[inline(always)]
-    fn resume_at(&mut self, counter: usize, left: usize) {
-        self.cursor = Cursor {
-            message: self.current,
-            counter,
-            left,
-        };
-    }
-
     #[inline(always)]
     fn next_need(&self) -> usize {
         self.guess
     }
 
     #[inline(always)]
-    fn pass(&mut self, machine: M, work: Work<'_>, mac: &mut Mac) -> u32 {
-        let (key, nonces, cursor, guess) = (self.key, self.nonces, self.cursor, self.guess);
+    fn pass(
+        &self,
+        machine: M,
+        place: Place,
+        room: &mut [u8],
+        mac: &mut Mac,
+        blocks: &[MacBlock],
+    ) -> u32 {
+        let (own, spacing) = (
+            place.left.min(M::LANES),
+            &SPACINGS[self.guess - ACKNOWLEDGEMENT],
+        );
+        let number = self.current.wrapping_add(u64::from(place.is_next));
+        let starts = u32::from(place.counter == 0) | spacing.starts << own;
         machine.call(
             #[inline(always)]
             move || {
-                let words = lane_words(machine, key, nonces, cursor, guess);
-                pass::from_words(machine, &words, Rounds::TWENTY, work, mac);
+                let last_row =
+                    last_row::<M::Wide>(machine, self.nonces, number, place.counter, own, spacing);
+                let keystream =
+                    pass::keyed(machine, self.key, last_row, Rounds::TWENTY, mac, blocks);
+                room[..M::PASS_LEN].take(machine, &keystream);
             },
         );
-        self.ran_pass = true;
-
-        let own = cursor.left.min(M::LANES);
-        let spacing = &SPACINGS[guess];
-        self.cursor = if own == M::LANES {
-            Cursor {
-                counter: cursor.counter + own,
-                left: cursor.left - own,
-                ..cursor
-            }
-        } else {
-            let (later, counter) = spacing.divide((M::LANES - own) as u32);
-            Cursor {
-                message: cursor.message.wrapping_add(1 + u64::from(later)),
-                counter: counter as usize,
-                left: guess - counter as usize,
-            }
-        };
-        (u32::from(cursor.counter == 0) | u32::from(spacing.starts) << own) & ((1 << M::LANES) - 1)
+        starts & ((1 << M::LANES) - 1)
     }
 }
 
-/// The initial words of the pass at `cursor`. Its first lanes finish the cursor's message, and the
-/// others go to the next messages, `guess` to each.
+/// Words 12 to 15 of a pass whose first `own` lanes go on with message `number` from block
+/// `counter`, and whose others go to the messages after it. All of this stays in vectors, since
+/// loading one from scalar stores would stall.
 #[inline(always)]
-fn lane_words<M: Simd>(
-    machine: M,
-    key: &[u8; KEY_LEN],
-    nonces: Nonces,
-    cursor: Cursor,
-    guess: usize,
-) -> [M::Wide; 16] {
-    let (own, spacing) = (cursor.left.min(M::LANES) as u32, SPACINGS[guess]);
-    // Every lane does the same arithmetic without a branch, so that the compiler does it in
-    // vectors. Scalar stores here would stall the loads below.
-    let mut lanes = [[[0; 4]; MAX_LANES]; 3];
-    for lane in 0..M::LANES as u32 {
-        let (later, counter) = spacing.divide(lane.wrapping_sub(own) % MAX_LANES as u32);
-        let (later, counter) = if lane < own {
-            (0, cursor.counter as u32 + lane)
-        } else {
-            (later + 1, counter)
-        };
-        let low = (cursor.message as u32).wrapping_add(later);
-        let high = ((cursor.message >> 32) as u32).wrapping_add(u32::from(low < later));
-        lanes[0][lane as usize] = counter.to_le_bytes();
-        [lanes[1][lane as usize], lanes[2][lane as usize]] = if nonces.is_big_endian {
-            [high.to_be_bytes(), low.to_be_bytes()]
-        } else {
-            [low.to_le_bytes(), high.to_le_bytes()]
-        };
-    }
-    let mut words = layout::words::<M::Wide>(
-        machine,
-        Run::starting_at(Input {
-            key,
-            row: nonces.row,
-        }),
+fn last_row<V: Vector>(
+    cpu: V::Cpu,
+    nonces: &Nonces,
+    number: u64,
+    counter: usize,
+    own: usize,
+    spacing: &Spacing,
+) -> [V; 4] {
+    let own = own.min(V::LANES);
+    let (places, half) = (
+        V::load(cpu, spacing.lanes[MAX_LANES - own..].as_flattened()),
+        V::splat(cpu, 0xffff),
     );
-    words[12] = M::Wide::load(machine, lanes[0].as_flattened());
-    words[14] = words[14].xor(M::Wide::load(machine, lanes[1].as_flattened()));
-    words[15] = words[15].xor(M::Wide::load(machine, lanes[2].as_flattened()));
-    words
+    let to_counter = V::splat(cpu, (counter + own).wrapping_sub(MAX_LANES) as u32);
+    let counters = places.and(half).add(to_counter.and(first_lanes(cpu, own)));
+
+    // The number's high word goes up by one at the first lane whose low word has wrapped.
+    let (low, high) = (number as u32, (number >> 32) as u32);
+    let unwrapped = own + (!low).min(MAX_LANES as u32) as usize * spacing.blocks;
+    let low = V::splat(cpu, low).add(places.rotate_16().and(half));
+    let high = V::splat(cpu, high.wrapping_add(1)).add(first_lanes(cpu, unwrapped));
+
+    let [first, second] = if nonces.is_big_endian {
+        [swap_bytes(cpu, high), swap_bytes(cpu, low)]
+    } else {
+        [low, high]
+    };
+    let iv = layout::splat_words::<V>(cpu, nonces.row);
+    [counters, iv[1], iv[2].xor(first), iv[3].xor(second)]
 }
 
-/// Messages of equal length, side by side in a pass.
-#[derive(Clone, Copy)]
+/// All ones, which is −1, in the first `count` lanes, and zero in the others.
+#[inline(always)]
+fn first_lanes<V: Vector>(cpu: V::Cpu, count: usize) -> V {
+    static EDGE: [[[u8; 4]; MAX_LANES]; 2] = [[[0xff; 4]; MAX_LANES], [[0; 4]; MAX_LANES]];
+    V::load(
+        cpu,
+        EDGE.as_flattened()[MAX_LANES - count.min(MAX_LANES)..].as_flattened(),
+    )
+}
+
+#[inline(always)]
+fn swap_bytes<V: Vector>(cpu: V::Cpu, words: V) -> V {
+    let turned = words.rotate_8();
+    let odd = turned.rotate_16().and(V::splat(cpu, 0xff00_ff00));
+    turned.and(V::splat(cpu, 0x00ff_00ff)).xor(odd)
+}
+
+/// Messages of equal length side by side, after the end of an earlier one.
 struct Spacing {
-    blocks: u8,
-    /// 256 / `blocks`, rounded up.
-    reciprocal: u8,
-    /// A bit for each lane that begins one.
-    starts: u16,
+    blocks: usize,
+    /// A bit for each of their lanes that holds a block 0.
+    starts: u32,
+    /// For each lane, its message times 2¹⁶ plus its block. The first half is the earlier message,
+    /// counted as message 0 and blocks 0 to 15, so a pass is the slice that has enough of those.
+    lanes: [[u8; 4]; 2 * MAX_LANES],
 }
 
-impl Spacing {
-    /// Which message has this lane, and which of its blocks it is. Exact up to lane 16.
-    #[inline(always)]
-    const fn divide(&self, lane: u32) -> (u32, u32) {
-        let message = (lane * self.reciprocal as u32) >> 8;
-        (message, lane - message * self.blocks as u32)
-    }
-}
-
-/// For each guess. The first two entries are never used.
-static SPACINGS: [Spacing; OPEN_ENDED + 1] = {
-    let mut all = [Spacing {
-        blocks: 0,
-        reciprocal: 0,
-        starts: 0,
-    }; OPEN_ENDED + 1];
-    let mut blocks = 2;
-    while blocks <= OPEN_ENDED {
-        let spacing = &mut all[blocks];
-        spacing.blocks = blocks as u8;
-        // For the last entry, rounding up would send lane 16 to a second message.
-        spacing.reciprocal = if blocks == OPEN_ENDED {
-            0
-        } else {
-            256_usize.div_ceil(blocks) as u8
-        };
-        let mut lane = 0;
-        while lane <= MAX_LANES {
-            assert!(spacing.divide(lane as u32).0 as usize == lane / blocks);
-            if lane < MAX_LANES && lane % blocks == 0 {
-                spacing.starts |= 1 << lane;
-            }
-            lane += 1;
+/// For each guess, from the least on.
+static SPACINGS: [Spacing; CAPACITY] = {
+    let mut all = [const {
+        Spacing {
+            blocks: 0,
+            starts: 0,
+            lanes: [[0; 4]; 2 * MAX_LANES],
         }
-        blocks += 1;
+    }; CAPACITY];
+    let mut entry = 0;
+    while entry < all.len() * MAX_LANES {
+        let (spacing, lane) = (&mut all[entry / MAX_LANES], entry % MAX_LANES);
+        spacing.blocks = ACKNOWLEDGEMENT + entry / MAX_LANES;
+        let (message, block) = (1 + lane / spacing.blocks, lane % spacing.blocks);
+        spacing.starts |= ((block == 0) as u32) << lane;
+        spacing.lanes[lane] = (lane as u32).to_le_bytes();
+        spacing.lanes[MAX_LANES + lane] = ((message << 16 | block) as u32).to_le_bytes();
+        entry += 1;
     }
     all
 };

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::frame;
 use super::machine::{Depth, Machine, absorb, call_and_wipe};
-use crate::leaf::block::{BLOCK_LEN, Block, Input, Rounds, WINDOW_LEN};
+use crate::leaf::block::{BLOCK_LEN, Block, Input, Rounds, WINDOW_LEN, mac_key};
 use crate::leaf::bytes;
 use crate::leaf::job::{Forged, Job};
 use crate::leaf::mac::Mac;
@@ -34,7 +34,7 @@ pub(crate) fn block<T>(
     rounds: Rounds,
     with: impl FnOnce(&Block) -> T,
 ) -> T {
-    call_and_wipe(machine, Depth::TwoBlocks, || {
+    call_and_wipe(machine, Depth::Small, || {
         let mut block = [0; BLOCK_LEN];
         machine.block(*input, rounds, &mut block);
         with(&block)
@@ -140,7 +140,7 @@ pub(crate) fn refill<M: Serial>(
 /// Computes the message's first pass, and starts `mac`.
 fn start<M: Serial>(machine: M, job: &Job<'_>, mac: &mut Mac, pass: &mut M::Pass) {
     machine.fill(job.input, pass);
-    frame::start(machine, mac, pass.as_mut(), job.aad);
+    frame::start(machine, mac, mac_key(pass.as_mut()), job.aad);
 }
 
 /// XORs the text's head with the rest of the first `pass`, and then all the remainder.

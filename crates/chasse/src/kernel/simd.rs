@@ -3,8 +3,8 @@
 use super::machine::Machine;
 use super::round;
 use super::vector::Vector;
-use super::weave::{self, Stages};
-use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
+use super::weave::{self, Schedule, Stages};
+use crate::leaf::mac::{MacBlock, MacKey, Sum};
 
 pub(crate) trait Simd: Machine {
     /// For whole passes.
@@ -27,24 +27,14 @@ pub(crate) trait Simd: Machine {
 
     fn unwoven(self) -> Self::Unwoven;
 
-    /// Runs this pass, absorbing these blocks: `doubles` double rounds on `words`, less the first
+    /// Runs this pass, absorbing the `schedule`'s blocks: `doubles` double rounds on `words`, less the first
     /// column round. This is the one way to weave. A back end overrides it to set its own pace, or
     /// to bring stages in assembly.
     #[inline(always)]
-    fn rounds(
-        self,
-        words: &mut [Self::Wide; 16],
-        doubles: usize,
-        mac: &mut Mac,
-        blocks: &[MacBlock],
-    ) {
+    fn rounds(self, words: &mut [Self::Wide; 16], doubles: usize, schedule: impl Schedule) {
         let stages = &mut WordStages(self, words);
-        weave::later_rounds::<3, 3>(self, stages, doubles, mac, blocks);
+        schedule.run::<3, 3>(self, stages, doubles);
     }
-
-    /// Hints that `data` is about to be read.
-    #[inline(always)]
-    fn prefetch<T>(self, _data: &T) {}
 }
 
 /// Whether a text of `len` bytes goes to [`Simd::Unwoven`].

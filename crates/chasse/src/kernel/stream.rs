@@ -2,42 +2,27 @@
 
 use super::layout::{self, Run};
 use super::machine::{Depth, call_and_wipe};
-use super::pass::{self, PassBuffer};
+use super::pass;
 use super::simd::{Simd, is_unwoven};
-use super::vector::{self, Blocks, Buffer};
+use super::sinks::Xor;
 use crate::leaf::block::{BLOCK_LEN, Block, Input, Rounds};
-use crate::leaf::mac::Mac;
 use crate::leaf::text::Text;
 
 /// Gives `with` the block.
 #[inline(always)]
 pub(crate) fn block<M: Simd, T>(
     machine: M,
-    first: &Input<'_>,
+    input: &Input<'_>,
     rounds: Rounds,
     with: impl FnOnce(&Block) -> T,
 ) -> T {
     call_and_wipe(
         machine,
-        Depth::TwoBlocks,
+        Depth::Small,
         #[inline(always)]
         move || {
-            let (run, mut block) = (
-                Run {
-                    first: *first,
-                    gap: 0,
-                    rounds,
-                },
-                [0; BLOCK_LEN],
-            );
-            layout::rows(
-                machine,
-                run,
-                BLOCK_LEN,
-                &mut block,
-                &mut { Mac::BLANK },
-                &[],
-            );
+            let mut block = [0; BLOCK_LEN];
+            pass::bare(machine, Run::of(*input, rounds), BLOCK_LEN, &mut block[..]);
             with(&block)
         },
     )
@@ -51,22 +36,31 @@ pub(crate) fn xor_keystream<M: Simd>(
     text: &mut Text<'_>,
     last_block: &mut Block,
 ) {
-    if text.len() <= 2 * BLOCK_LEN {
-        xor_in_rows::<M, 2>(machine, Depth::TwoBlocks, first, rounds, text, last_block);
-    } else if text.len() <= layout::most_in_rows::<M>().min(6) * BLOCK_LEN {
-        xor_in_rows::<M, 6>(machine, Depth::Rows, first, rounds, text, last_block);
+    let len = text.len();
+    let (whole, ragged) = text.reborrow().split_at(len - len % M::PASS_LEN);
+    let run = Run::of(first.skip(whole.len() / BLOCK_LEN), rounds);
+    if is_unwoven::<M>(whole.len()) {
+        pass::steady_unwoven(machine, *first, rounds, whole);
+    } else if !whole.is_empty() {
+        pass::steady_bare(machine, *first, rounds, whole);
+    }
+    if ragged.is_empty() {
+        return;
+    }
+    if ragged.len() <= layout::most_in_rows::<M>() * BLOCK_LEN {
+        xor_ragged::<M, true>(machine, Depth::Rows, run, ragged, last_block);
     } else {
-        xor_in_passes(machine, first, rounds, text, last_block);
+        xor_ragged::<M, false>(machine, Depth::Passes, run, ragged, last_block);
     }
 }
 
+/// The row layout has a copy of its own, which has little stack to wipe.
 #[inline(always)]
-fn xor_in_rows<M: Simd, const BLOCKS: usize>(
+fn xor_ragged<M: Simd, const IN_ROWS: bool>(
     machine: M,
     depth: Depth,
-    first: &Input<'_>,
-    rounds: Rounds,
-    text: &mut Text<'_>,
+    run: Run<'_>,
+    text: Text<'_>,
     last_block: &mut Block,
 ) {
     call_and_wipe(
@@ -74,73 +68,10 @@ fn xor_in_rows<M: Simd, const BLOCKS: usize>(
         depth,
         #[inline(always)]
         move || {
-            let (run, mut buffer) = (
-                Run {
-                    first: *first,
-                    gap: 0,
-                    rounds,
-                },
-                Blocks::<BLOCKS>::ZEROS,
-            );
-            layout::rows(
-                machine,
-                run,
-                text.len(),
-                buffer.bytes(),
-                &mut { Mac::BLANK },
-                &[],
-            );
-            keep_last_block(text.len(), buffer.bytes(), last_block);
-            vector::xor::<M::Narrow>(machine, text.reborrow(), buffer.bytes());
+            let (len, mut sink) = (text.len(), Xor::new(text, last_block));
+            assert!(IN_ROWS == (len <= layout::most_in_rows::<M>() * BLOCK_LEN));
+            pass::bare(machine, run, len, &mut sink);
+            sink.finish(machine);
         },
     );
-}
-
-#[inline(always)]
-fn xor_in_passes<M: Simd>(
-    machine: M,
-    first: &Input<'_>,
-    rounds: Rounds,
-    text: &mut Text<'_>,
-    last_block: &mut Block,
-) {
-    call_and_wipe(
-        machine,
-        Depth::Passes,
-        #[inline(always)]
-        move || {
-            let len = text.len();
-            let (whole, ragged) = text.reborrow().split_at(len - len % M::PASS_LEN);
-            let run = Run {
-                first: first.skip(whole.len() / BLOCK_LEN),
-                gap: 0,
-                rounds,
-            };
-            if is_unwoven::<M>(whole.len()) {
-                pass::steady_unwoven(machine, *first, rounds, whole);
-            } else if !whole.is_empty() {
-                pass::steady_bare(machine, *first, rounds, whole);
-            }
-            if !ragged.is_empty() {
-                let mut buffer = PassBuffer::<M>::ZEROS;
-                pass::fill(
-                    machine,
-                    run,
-                    ragged.len(),
-                    &mut buffer,
-                    &mut { Mac::BLANK },
-                    &[],
-                );
-                keep_last_block(ragged.len(), buffer.bytes(), last_block);
-                vector::xor::<M::Narrow>(machine, ragged, buffer.bytes());
-            }
-        },
-    );
-}
-
-#[inline(always)]
-fn keep_last_block(len: usize, keystream: &[u8], last_block: &mut Block) {
-    if !len.is_multiple_of(BLOCK_LEN) {
-        *last_block = keystream.as_chunks().0[len / BLOCK_LEN];
-    }
 }

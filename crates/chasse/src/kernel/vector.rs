@@ -31,6 +31,13 @@ pub(crate) trait Vector: Word {
     /// `row` in every row.
     fn splat_row(cpu: Self::Cpu, row: u128) -> Self;
 
+    /// The same, for a row that was just stored in two halves. Loading those as one would wait
+    /// until every earlier instruction had finished, the last message's MAC included.
+    #[inline(always)]
+    fn splat_fresh_row(cpu: Self::Cpu, row: u128) -> Self {
+        Self::splat_row(cpu, row)
+    }
+
     /// The first `ROWS` of `rows`.
     fn gather_rows(cpu: Self::Cpu, rows: [&[u8; 16]; 4]) -> Self;
 
@@ -39,6 +46,8 @@ pub(crate) trait Vector: Word {
 
     /// Overwrites the first `BYTES` of `bytes`.
     fn store(self, bytes: &mut [u8]);
+
+    fn and(self, other: Self) -> Self;
 
     /// In each row, word `i` becomes what word `(i + BY) % 4` was. `BY` is 1, 2 or 3.
     fn turn<const BY: usize>(self) -> Self;
@@ -71,6 +80,9 @@ pub(crate) trait Buffer {
     fn bytes(&mut self) -> &mut [u8];
 }
 
+/// Room for one of a machine's passes.
+pub(crate) type PassBuffer<V> = <V as Vector>::Pass;
+
 /// Aligned, so that no 256-bit vector in it straddles two cache lines.
 #[repr(C, align(32))]
 pub(crate) struct Blocks<const COUNT: usize>([Block; COUNT]);
@@ -85,7 +97,7 @@ impl<const COUNT: usize> Buffer for Blocks<COUNT> {
 }
 
 /// Writes `text`'s input XOR `keystream`, which is exactly as long, to its output.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn xor_vectors<V: Vector>(cpu: V::Cpu, mut text: Text<'_>, keystream: &[V]) {
     assert!(text.len() == size_of_val(keystream));
     for (index, &vector) in keystream.iter().enumerate() {
@@ -109,22 +121,23 @@ pub(crate) fn xor_block<V: Vector>(cpu: V::Cpu, mut text: Text<'_>, keystream: &
 }
 
 /// The same for a `text` that is shorter than a block.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn xor_part_of_block<V: Vector>(cpu: V::Cpu, mut text: Text<'_>, keystream: &Block) {
-    let (len, mut at) = (text.len() % BLOCK_LEN, 0);
-    while len - at >= V::BYTES {
-        xor_vectors(
-            cpu,
-            text.slice(at..at + V::BYTES),
-            &[V::load(cpu, &keystream[at..])],
-        );
-        at += V::BYTES;
+    let mut keystream = &keystream[..];
+    for _ in 1..BLOCK_LEN / V::BYTES {
+        if text.len() >= V::BYTES {
+            let whole;
+            (whole, text) = text.split_at(V::BYTES);
+            xor_vectors(cpu, whole, &[V::load(cpu, keystream)]);
+            keystream = &keystream[V::BYTES..];
+        }
     }
-    V::xor_partial(cpu, text.slice(at..at + len % V::BYTES), &keystream[at..]);
+    let len = text.len() % V::BYTES;
+    V::xor_partial(cpu, text.slice(0..len), &keystream[..V::BYTES]);
 }
 
 /// Writes `text`'s input XOR the start of `keystream`, which is whole blocks, to its output.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn xor<V: Vector>(cpu: V::Cpu, mut text: Text<'_>, keystream: &[u8]) {
     for block in keystream.as_chunks().0 {
         if text.len() < BLOCK_LEN {

@@ -20,51 +20,70 @@ pub(crate) const fn most_blocks(fastest: usize) -> usize {
     BEFORE + 9 * fastest + AFTER
 }
 
-/// Runs `doubles` double rounds less the first column round, and absorbs all of `blocks`.
-///
-/// Each double round has `PACE` steps, which is enough for a pass to hash its own length. If there
-/// are more blocks than that, as many as need be have `FASTEST` steps, which slows them a little.
-/// Whatever is still left is absorbed at the end, with nothing to hide in.
-#[inline(always)]
-pub(crate) fn later_rounds<const PACE: usize, const FASTEST: usize>(
-    machine: impl Machine,
-    stages: &mut impl Stages,
-    doubles: usize,
-    mac: &mut Mac,
-    blocks: &[MacBlock],
-) {
-    let (early, mut blocks) = blocks.split_at(BEFORE.min(blocks.len()));
-    let (mut sum, key) = (steps(machine, mac.sum, &mac.key, early), &mac.key);
-    stages.stage::<2>(&mut sum, key, &[]);
-    stages.stage::<3>(&mut sum, key, &[]);
-
-    let mut left = doubles - 1;
-    if FASTEST > PACE {
-        let surplus = blocks.len().saturating_sub(PACE * left + AFTER);
-        left -= woven::<FASTEST>(stages, surplus.min(left), &mut sum, key, &mut blocks);
-    }
-    left -= woven::<PACE>(stages, left, &mut sum, key, &mut blocks);
-    bare(stages, left);
-    mac.sum = steps(machine, sum, key, blocks);
+/// MAC work, and where in a whole pass it goes.
+pub(crate) trait Schedule {
+    /// Runs `doubles` double rounds less the first column round, and does all the work. A double
+    /// round hides `PACE` steps, which is enough for a pass to hash its own length. `FASTEST` steps
+    /// slow it a little.
+    fn run<const PACE: usize, const FASTEST: usize>(
+        self,
+        machine: impl Machine,
+        stages: &mut impl Stages,
+        doubles: usize,
+    );
 }
 
-/// Runs up to `most` double rounds with `PACE` steps in each, while `blocks` last, and returns how
-/// many. Counting them first leaves the loop without checks.
-#[inline(always)]
-pub(crate) fn woven<const PACE: usize>(
-    stages: &mut impl Stages,
-    most: usize,
-    sum: &mut Sum,
-    key: &MacKey,
-    blocks: &mut &[MacBlock],
-) -> usize {
-    let groups = blocks.as_chunks::<PACE>().0;
-    let count = groups.len().min(most);
-    for group in &groups[..count] {
-        double_round(stages, sum, key, group);
+/// A run of blocks for one MAC. As many double rounds as need be go at the fastest pace. Whatever is
+/// still left is absorbed at the end, with nothing to hide in.
+impl Schedule for (&mut Mac, &[MacBlock]) {
+    #[inline(always)]
+    fn run<const PACE: usize, const FASTEST: usize>(
+        self,
+        machine: impl Machine,
+        stages: &mut impl Stages,
+        doubles: usize,
+    ) {
+        let (mac, mut blocks) = self;
+        let (mut sum, key, mut left) = (mac.sum, &mac.key, doubles - 1);
+        if blocks.len() > PACE * left
+            && let Some(early) = take::<BEFORE>(&mut blocks)
+        {
+            sum = steps(machine, sum, key, early);
+        }
+        diagonal_round(stages);
+        while FASTEST > PACE
+            && blocks.len() > PACE * left + AFTER
+            && left > 0
+            && let Some(group) = take::<FASTEST>(&mut blocks)
+        {
+            double_round(stages, &mut sum, key, group);
+            left -= 1;
+        }
+        mac.sum = double_rounds::<PACE>(machine, stages, left, sum, key, blocks);
     }
-    *blocks = &blocks[PACE * count..];
-    count
+}
+
+/// Runs `left` double rounds, with `PACE` steps in each while `blocks` last, and returns the sum
+/// after all of those.
+#[inline(always)]
+pub(crate) fn double_rounds<const PACE: usize>(
+    machine: impl Machine,
+    stages: &mut impl Stages,
+    mut left: usize,
+    mut sum: Sum,
+    key: &MacKey,
+    mut blocks: &[MacBlock],
+) -> Sum {
+    while left > 0
+        && let Some(group) = take::<PACE>(&mut blocks)
+    {
+        double_round(stages, &mut sum, key, group);
+        left -= 1;
+    }
+    // Before the remaining rounds, so that the CPU can overlap the two.
+    sum = steps(machine, sum, key, blocks);
+    bare(stages, left);
+    sum
 }
 
 /// Runs `doubles` double rounds with nothing woven in.
@@ -75,7 +94,21 @@ pub(crate) fn bare(stages: &mut impl Stages, doubles: usize) {
     }
 }
 
+/// Finishes the first double round, with nothing woven in.
+#[cfg_attr(not(unoptimised), inline(always))]
+pub(crate) fn diagonal_round(stages: &mut impl Stages) {
+    stages.stage::<2>(&mut { Sum::ZERO }, &MacKey::ZERO, &[]);
+    stages.stage::<3>(&mut { Sum::ZERO }, &MacKey::ZERO, &[]);
+}
+
 #[inline(always)]
+fn take<'a, const COUNT: usize>(blocks: &mut &'a [MacBlock]) -> Option<&'a [MacBlock; COUNT]> {
+    let first;
+    (first, *blocks) = blocks.split_first_chunk()?;
+    Some(first)
+}
+
+#[cfg_attr(not(unoptimised), inline(always))]
 fn double_round(stages: &mut impl Stages, sum: &mut Sum, key: &MacKey, group: &[MacBlock]) {
     stages.stage::<0>(sum, key, group);
     stages.stage::<1>(sum, key, group);

@@ -3,7 +3,7 @@
 use super::text::Text;
 
 /// Up to 16 bytes as a little-endian number, in at most three loads, which may overlap.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn load_partial(bytes: &[u8]) -> u128 {
     let len = bytes.len();
     debug_assert!(len <= 16);
@@ -25,37 +25,33 @@ pub(crate) fn load_partial(bytes: &[u8]) -> u128 {
 }
 
 /// Writes `text`'s input XOR the start of `keystream` to its output.
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn xor(mut text: Text<'_>, keystream: &[u8]) {
-    let len = text.len();
-    let keystream = &keystream[..len];
-    let mut at = 0;
-    while len - at >= 16 {
-        at = xor_piece::<16>(&mut text, keystream, at);
+    let mut keystream = &keystream[..text.len()];
+    while text.len() >= 16 {
+        (text, keystream) = xor_piece::<16>(text, keystream);
     }
-    if len & 8 != 0 {
-        at = xor_piece::<8>(&mut text, keystream, at);
+    if text.is_empty() {
+        return;
     }
-    if len & 4 != 0 {
-        at = xor_piece::<4>(&mut text, keystream, at);
-    }
-    if len & 2 != 0 {
-        at = xor_piece::<2>(&mut text, keystream, at);
-    }
-    if len & 1 != 0 {
-        xor_piece::<1>(&mut text, keystream, at);
-    }
+    (text, keystream) = xor_piece::<8>(text, keystream);
+    (text, keystream) = xor_piece::<4>(text, keystream);
+    (text, keystream) = xor_piece::<2>(text, keystream);
+    xor_piece::<1>(text, keystream);
 }
 
-/// Returns where the piece ends.
+/// XORs the first `N` bytes, if there are that many, and returns the rest.
 #[inline(always)]
-fn xor_piece<const N: usize>(text: &mut Text<'_>, keystream: &[u8], at: usize) -> usize {
-    let (mut piece, mut mask) = ([0; 16], [0; 16]);
-    piece[..N].copy_from_slice(&text.input()[at..at + N]);
-    mask[..N].copy_from_slice(&keystream[at..at + N]);
+fn xor_piece<'t, 'k, const N: usize>(text: Text<'t>, keystream: &'k [u8]) -> (Text<'t>, &'k [u8]) {
+    if text.len() < N {
+        return (text, keystream);
+    }
+    let ((mut first, rest), (mut piece, mut mask)) = (text.split_at(N), ([0; 16], [0; 16]));
+    piece[..N].copy_from_slice(first.input());
+    mask[..N].copy_from_slice(&keystream[..N]);
     let result = (u128::from_ne_bytes(piece) ^ u128::from_ne_bytes(mask)).to_ne_bytes();
-    text.output_mut()[at..at + N].copy_from_slice(&result[..N]);
-    at + N
+    first.output_mut().copy_from_slice(&result[..N]);
+    (rest, &keystream[N..])
 }
 
 /// As `xor`, and then leaves the ciphertext where the keystream was: the input if this `opens`,

@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::block::{BLOCK_LEN, Input};
+#[cfg(vector_kernels)]
 use super::mac::TAG_LEN;
 use super::text::Text;
 
@@ -20,6 +21,7 @@ pub(crate) struct Job<'a> {
 pub(crate) struct Forged(pub Range<usize>);
 
 /// A message of a batch, which is worked on in place.
+#[cfg_attr(not(vector_kernels), allow(dead_code))]
 pub(crate) struct BatchJob<'a> {
     pub input: Input<'a>,
     pub aad: &'a [u8],
@@ -41,6 +43,7 @@ impl BatchJob<'_> {
     }
 
     /// The message, and the tag's place.
+    #[cfg(vector_kernels)]
     #[inline(always)]
     pub fn split(&mut self) -> (Job<'_>, &mut [u8; TAG_LEN]) {
         let (text, tag) = self.buffer.split_last_chunk_mut().expect("it has a tag");

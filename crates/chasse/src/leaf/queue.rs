@@ -8,6 +8,9 @@ use super::secret::wipe;
 /// How many blocks a queue can hold: a multiple of every back end's pass.
 pub(crate) const CAPACITY: usize = 16;
 
+/// The blocks of a message with up to 64 bytes of text.
+pub(crate) const ACKNOWLEDGEMENT: usize = 2;
+
 /// Blocks for consecutive messages, in order. Each message has its first few, from block 0 on.
 ///
 /// ```text
@@ -16,7 +19,7 @@ pub(crate) const CAPACITY: usize = 16;
 /// ```
 ///
 /// Whole passes join at the back. A block leaves at the front, and is zeroed as it goes, so no
-/// block can serve twice. Refills rely on those zeros, since a pass XORs its output.
+/// block can serve twice.
 #[repr(C, align(64))]
 pub(crate) struct Queue {
     blocks: [Block; CAPACITY],
@@ -37,7 +40,7 @@ impl Marks {
     /// How many blocks come before those of the message that is `later` messages after the first.
     /// The first is always found, even in an empty queue.
     #[inline(always)]
-    pub fn find(&self, later: u64) -> Option<usize> {
+    fn find(&self, later: u64) -> Option<usize> {
         if later == 0 {
             return Some(0);
         }
@@ -72,16 +75,34 @@ impl Queue {
         self.marks.len
     }
 
-    /// How many blocks belong to the first message. The queue must not be empty.
+    /// How many blocks belong to the message that comes after the first `skipped` blocks.
     #[inline(always)]
-    pub fn first_message_len(&self) -> usize {
-        (self.marks.starts & !1 | 1 << self.marks.len).trailing_zeros() as usize
+    pub fn message_len(&self, skipped: usize) -> usize {
+        (self.marks.starts >> skipped & !1 | 1 << (self.marks.len - skipped)).trailing_zeros()
+            as usize
+    }
+
+    /// Whether the blocks after the first `count` belong to more than one message.
+    #[inline(always)]
+    pub fn has_two_messages_after(&self, count: usize) -> bool {
+        self.marks.starts >> count > 1
     }
 
     /// The block `index` places from the front.
     #[inline(always)]
     pub fn block(&mut self, index: usize) -> &mut Block {
         &mut self.blocks[self.marks.front.wrapping_add(index) % CAPACITY]
+    }
+
+    /// Removes the first `count` blocks, which the caller must read and zero.
+    #[inline(always)]
+    pub fn take(&mut self, count: usize) -> Taken<'_> {
+        let next = self.marks.front;
+        self.marks.pass_over(count);
+        Taken {
+            blocks: &mut self.blocks,
+            next,
+        }
     }
 
     /// Zeroes and removes the first `count` blocks.
@@ -111,7 +132,7 @@ impl Queue {
         self.marks.len + lanes <= CAPACITY
     }
 
-    /// The zeros that a pass of `lanes` blocks is to fill. They don't wrap around the end, since
+    /// The place for a pass of `lanes` blocks. It doesn't wrap around the end, since
     /// every pass in one queue has the same length.
     #[inline(always)]
     pub fn room(&mut self, lanes: usize) -> &mut [u8] {
@@ -140,15 +161,19 @@ impl Queue {
     }
 }
 
-/// A place in the keystream of a run of messages: the next block to compute.
-#[derive(Clone, Copy)]
-pub(crate) struct Cursor {
-    /// Which message: its number in a sequence, or its index in a batch.
-    pub message: u64,
-    pub counter: usize,
-    /// How many more blocks that message gets, this one included. With none, the cursor stands at
-    /// the start of the message after it.
-    pub left: usize,
+/// Blocks that have left a queue, but are still in their places.
+pub(crate) struct Taken<'a> {
+    blocks: &'a mut [Block; CAPACITY],
+    next: usize,
+}
+
+impl Taken<'_> {
+    #[inline(always)]
+    pub fn next_block(&mut self) -> &mut Block {
+        let index = self.next % CAPACITY;
+        self.next = index + 1;
+        &mut self.blocks[index]
+    }
 }
 
 /// What one end of a numbered sequence of messages keeps from call to call.
@@ -158,8 +183,6 @@ pub(crate) struct Lookahead {
     pub nonces: Nonces,
     /// The number of the message at the front of the queue, or of the one that is to fill it.
     pub expected: u64,
-    /// Where the queue's blocks end. It means nothing while there are none.
-    pub cursor: Cursor,
     /// How many blocks the last two messages took, the later first.
     pub recent: [usize; 2],
 }
@@ -172,28 +195,50 @@ impl Lookahead {
             queue: Queue::EMPTY,
             nonces,
             expected: u64::MAX,
-            cursor: Cursor {
-                message: 0,
-                counter: 0,
-                left: 0,
-            },
-            recent: [0; 2],
+            recent: [usize::MAX; 2],
         }
     }
 
-    /// How many blocks come before those of message `number`, if it is expected at all.
+    /// If message `number`, which takes `need` blocks, should use the queue, returns how many
+    /// blocks come before its own.
+    ///
+    /// Blocks that are computed for the wrong length are wasted, and on a busy core that costs more
+    /// than looking ahead gains. So it is done only while lengths repeat, or for acknowledgements,
+    /// of which a pass holds several.
     #[inline(always)]
-    pub fn find(&self, number: u64) -> Option<usize> {
-        self.queue.marks.find(number.wrapping_sub(self.expected))
+    pub fn find(&self, number: u64, need: usize) -> Option<usize> {
+        let skipped = self.queue.marks.find(number.wrapping_sub(self.expected))?;
+        let [last, earlier] = self.recent;
+        let pays = (need == last && need == earlier)
+            || self.queue.message_len(skipped) >= need
+            || need.max(last.min(earlier)) <= ACKNOWLEDGEMENT;
+        pays.then_some(skipped)
     }
 
-    /// Expects the message after `number` next, and discards what was kept for others before it.
-    #[inline]
-    pub fn move_past(&mut self, number: u64) {
-        let next = number.wrapping_add(1);
+    /// How many blocks to give each coming message, after one that takes `need`. More than the
+    /// capacity would make no difference.
+    #[inline(always)]
+    pub fn guess(&self, need: usize) -> usize {
+        let [last, earlier] = self.recent;
+        need.min(last)
+            .min(earlier)
+            .clamp(ACKNOWLEDGEMENT, CAPACITY + 1)
+    }
+
+    /// Notes that message `number`, which took `need` blocks, is done.
+    #[inline(always)]
+    pub fn note(&mut self, number: u64, need: usize) {
+        self.expected = number.wrapping_add(1);
+        self.recent = [need, self.recent[0]];
+    }
+
+    /// The same for a message that didn't use the queue, so that its blocks and any before them
+    /// have to go.
+    pub fn move_past(&mut self, number: u64, need: usize) {
+        let later = number.wrapping_add(1).wrapping_sub(self.expected);
         self.queue
-            .discard(self.find(next).unwrap_or(self.queue.len()));
-        self.expected = next;
+            .discard(self.queue.marks.find(later).unwrap_or(self.queue.len()));
+        self.note(number, need);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Wiping and comparing secrets.
 
 use core::fmt;
+use core::mem::MaybeUninit;
 use core::ops::{Deref, DerefMut};
 
 use subtle::ConstantTimeEq;
@@ -52,43 +53,69 @@ pub(crate) fn wipe<T>(secret: &mut T, blank: T) {
     zeroize::optimization_barrier(secret);
 }
 
+/// Runs a function out of line.
+pub(crate) trait Call: Copy {
+    /// Runs `work` in a frame of its own, with whatever CPU features `self` proves. Each closure in
+    /// the source becomes one function, however many callers reach it, and only if a program does.
+    #[inline(never)]
+    fn call<T>(self, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+}
+
+/// With the features that every CPU of the target has.
+impl Call for () {}
+
 /// Zeroes at least `len` bytes of stack below the caller, where the calls that it has just made
-/// kept their locals and spilled their registers.
+/// kept their locals and spilled their registers. `cpu` lends its widest stores.
 ///
 /// `len` is what a release build needs, and a constant, so that the choice here costs nothing.
 #[inline(always)]
-pub(crate) fn wipe_stack(len: usize) {
-    #[inline(never)]
-    fn zero<const LEN: usize>() {
-        // A borrowed constant would be kept in static memory, not on the stack.
-        let zeros = [0_u8; LEN];
-        zeroize::optimization_barrier(&zeros);
+pub(crate) fn wipe_stack(cpu: impl Call, len: usize) {
+    const PIECE: usize = 128;
+
+    #[inline(always)]
+    fn zero<const PIECES: usize>(cpu: impl Call) {
+        cpu.call(
+            #[inline(always)]
+            || {
+                // This takes the word that aligning the array would leave as it was.
+                let word = 0_u64;
+                zeroize::optimization_barrier(&word);
+                // Piece by piece, or the compiler would call `memset`, which is slower to start.
+                for piece in &mut [const { MaybeUninit::uninit() }; PIECES] {
+                    zeroize::optimization_barrier(piece.write([0_u8; PIECE]));
+                }
+            },
+        );
     }
 
     // A microcontroller has no stack to spare for the larger frames of other builds.
-    let scale = if cfg!(target_os = "none") {
-        1
-    } else if cfg!(unoptimised) {
-        16
-    } else if cfg!(debug_assertions) {
-        2
-    } else {
-        1
+    let scale = match (
+        cfg!(target_os = "none"),
+        cfg!(unoptimised),
+        cfg!(debug_assertions),
+    ) {
+        (false, true, _) => 16,
+        (false, false, true) => 2,
+        _ => 1,
     };
-    match scale * len {
+    match (scale * len).div_ceil(PIECE) {
         0 => {}
-        1..=128 => zero::<128>(),
-        129..=256 => zero::<256>(),
-        257..=384 => zero::<384>(),
-        385..=512 => zero::<512>(),
-        513..=768 => zero::<768>(),
-        769..=1024 => zero::<1024>(),
-        1025..=1536 => zero::<1536>(),
-        1537..=2048 => zero::<2048>(),
-        2049..=3072 => zero::<3072>(),
-        3073..=4096 => zero::<4096>(),
-        4097..=8192 => zero::<8192>(),
-        _ => zero::<16384>(),
+        1 => zero::<1>(cpu),
+        2 => zero::<2>(cpu),
+        3 => zero::<3>(cpu),
+        4 => zero::<4>(cpu),
+        5..=6 => zero::<6>(cpu),
+        7..=8 => zero::<8>(cpu),
+        9..=10 => zero::<10>(cpu),
+        11..=14 => zero::<14>(cpu),
+        15..=16 => zero::<16>(cpu),
+        17..=24 => zero::<24>(cpu),
+        25..=32 => zero::<32>(cpu),
+        33..=48 => zero::<48>(cpu),
+        49..=64 => zero::<64>(cpu),
+        _ => zero::<128>(cpu),
     }
 }
 

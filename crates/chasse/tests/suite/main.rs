@@ -15,6 +15,7 @@ mod reference;
 #[cfg(feature = "rayon")]
 mod scale;
 mod secretstream;
+mod sequence;
 mod splits;
 mod streams;
 mod support;

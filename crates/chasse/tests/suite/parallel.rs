@@ -52,3 +52,27 @@ fn a_forgery_in_any_share_is_rejected_without_plaintext() {
         on_threads(4, || assert_rejected(&forged, Backend::detect(), FORMS));
     }
 }
+
+/// Runs itself again, in a process whose threads ask for more stack than there is address space.
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn one_thread_does_it_all_if_no_other_can_start() {
+    const VARIABLE: &str = "RUST_MIN_STACK";
+    const TOO_MUCH: &str = "1000000000000000000";
+    if std::env::var(VARIABLE).as_deref() == Ok(TOO_MUCH) {
+        assert!(std::thread::Builder::new().spawn(|| {}).is_err());
+        let case = Case::<12>::of_lengths(13, (1 << 19) + 77);
+        return case.check_forms(&case.cipher(Backend::detect()), FORMS);
+    }
+    if *THINNING > 1 {
+        return crate::support::sweep::announce(
+            "skipping the process without threads, as emulators can't start one",
+        );
+    }
+    let child = std::process::Command::new(std::env::current_exe().unwrap())
+        .args(["one_thread_does_it_all", "--test-threads=1"])
+        .env(VARIABLE, TOO_MUCH)
+        .output();
+    let report = String::from_utf8(child.unwrap().stdout).unwrap();
+    assert!(report.contains(" 1 passed"), "{report}");
+}

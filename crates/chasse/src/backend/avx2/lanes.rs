@@ -5,7 +5,7 @@ use core::arch::x86_64::*;
 
 use super::ymm::{HasAvx2, Ymm};
 use crate::kernel::lanes26::{self, Lanes};
-use crate::kernel::machine::Machine;
+use crate::kernel::machine::{Depth, Machine, call_and_wipe};
 use crate::leaf::mac::{Mac, MacBlock};
 
 /// For fewer bytes, computing the powers of r costs more than the lanes save.
@@ -18,7 +18,9 @@ pub(in crate::backend) fn absorb<M: Machine + HasAvx2>(
     mac: &mut Mac,
     blocks: &[MacBlock],
 ) {
-    machine.call(
+    call_and_wipe(
+        machine,
+        Depth::HeldPass,
         #[inline(always)]
         move || lanes26::absorb::<Ymm<M>, 2>(machine, mac, blocks),
     );

@@ -10,6 +10,7 @@ use ymm::{HasAvx2, Ymm};
 
 use crate::kernel::machine::Machine;
 use crate::kernel::simd::Simd;
+use crate::kernel::weave::Schedule;
 use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
 
 cpufeatures::new!(cpu, "avx2", "bmi2");
@@ -29,11 +30,11 @@ unsafe impl HasAvx2 for Avx2 {
     const AVX512: bool = false;
 }
 
+call_with_features!(Avx2, "avx2,bmi2");
+
 impl Machine for Avx2 {
     const ABSORB_FROM: usize = lanes::PAYS_FROM;
-    const STACK: [usize; 5] = [256, 384, 768, 2048, 3072];
-
-    call_with_features!("avx2,bmi2");
+    const STACK: [usize; 6] = [256, 512, 768, 1280, 1792, 3072];
 
     #[inline(always)]
     fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
@@ -60,18 +61,7 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn rounds(
-        self,
-        words: &mut [Ymm<Self>; 16],
-        doubles: usize,
-        mac: &mut Mac,
-        blocks: &[MacBlock],
-    ) {
-        rounds::rounds(self, words, doubles, mac, blocks);
-    }
-
-    #[inline(always)]
-    fn prefetch<T>(self, data: &T) {
-        ymm::prefetch(data);
+    fn rounds(self, words: &mut [Ymm<Self>; 16], doubles: usize, schedule: impl Schedule) {
+        rounds::rounds(self, words, doubles, schedule);
     }
 }

@@ -15,8 +15,8 @@ use core::marker::PhantomData;
 
 use super::ymm::{HasAvx2, ROTATIONS, Ymm};
 use crate::kernel::machine::Machine;
-use crate::kernel::weave::{self, Stages};
-use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
+use crate::kernel::weave::{self, Schedule, Stages};
+use crate::leaf::mac::{MacBlock, MacKey, Sum};
 
 /// A fourth step in a double round makes it about a tenth slower.
 pub(in crate::backend) const WOVEN_BLOCKS: usize = weave::most_blocks(4);
@@ -116,8 +116,7 @@ pub(in crate::backend) fn rounds<M: Machine + HasAvx2>(
     machine: M,
     words: &mut [Ymm<M>; 16],
     doubles: usize,
-    mac: &mut Mac,
-    blocks: &[MacBlock],
+    schedule: impl Schedule,
 ) {
     let mut state = State::<M> {
         x: [words[0].0; 16],
@@ -127,7 +126,7 @@ pub(in crate::backend) fn rounds<M: Machine + HasAvx2>(
     for (x, word) in state.x.iter_mut().zip(&*words) {
         *x = word.0;
     }
-    weave::later_rounds::<3, 4>(machine, &mut state, doubles, mac, blocks);
+    schedule.run::<3, 4>(machine, &mut state, doubles);
     if !M::AVX512 {
         state.x[11] = *state.memory;
     }

@@ -194,6 +194,16 @@ impl<C: HasAvx2> Vector for Ymm<C> {
     }
 
     #[inline(always)]
+    fn splat_fresh_row(cpu: C, row: u128) -> Self {
+        let (mut low, mut high) = (row as u64, (row >> 64) as u64);
+        // SAFETY: there is no instruction. It only keeps the compiler from joining the two loads.
+        unsafe {
+            asm!("/* {} {} */", inout(reg) low, inout(reg) high, options(pure, nomem, nostack, preserves_flags))
+        };
+        Self::splat_row(cpu, u128::from(low) | u128::from(high) << 64)
+    }
+
+    #[inline(always)]
     fn gather_rows(_: C, rows: [&[u8; 16]; 4]) -> Self {
         // SAFETY: the token proves AVX2, and each unaligned load reads one whole array.
         Self::new(unsafe { _mm256_loadu2_m128i(rows[1].as_ptr().cast(), rows[0].as_ptr().cast()) })
@@ -209,6 +219,11 @@ impl<C: HasAvx2> Vector for Ymm<C> {
     fn store(self, bytes: &mut [u8]) {
         // SAFETY: `self` proves AVX2, slicing checks the length, and the store needs no alignment.
         unsafe { _mm256_storeu_si256(bytes[..32].as_mut_ptr().cast(), self.0) }
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self::new(on_registers!(_mm256_and_si256(self.0, other.0)))
     }
 
     #[inline(always)]
@@ -249,17 +264,5 @@ impl<C: HasAvx2> Vector for Ymm<C> {
         }
         // SAFETY: the token proves AVX-512.
         unsafe { xor_masked(Self::load(cpu, keystream).0, text) }
-    }
-}
-
-/// Implements `Simd::prefetch`.
-#[inline(always)]
-pub(in crate::backend) fn prefetch<T>(data: &T) {
-    for line in 0..size_of::<T>().div_ceil(64) {
-        let address = core::ptr::from_ref(data)
-            .cast::<i8>()
-            .wrapping_add(64 * line);
-        // SAFETY: every x86-64 CPU has the instruction, and it can't fault.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address) };
     }
 }

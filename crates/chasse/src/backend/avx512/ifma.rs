@@ -5,8 +5,8 @@ use super::limbs44::HasIfma;
 use super::poly1305;
 use super::zmm::{HasAvx512, Zmm};
 use crate::backend::avx2::mulx;
-use crate::backend::avx2::ymm::{self, HasAvx2, Ymm};
-use crate::kernel::machine::Machine;
+use crate::backend::avx2::ymm::{HasAvx2, Ymm};
+use crate::kernel::machine::{Depth, Machine, call_and_wipe};
 use crate::kernel::simd::Simd;
 use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
 
@@ -39,11 +39,11 @@ unsafe impl HasAvx512 for Ifma {}
 // SAFETY: likewise.
 unsafe impl HasIfma for Ifma {}
 
+call_with_features!(Ifma, "avx2,bmi2,avx512f,avx512vl,avx512bw,avx512ifma");
+
 impl Machine for Ifma {
     const ABSORB_FROM: usize = 288;
-    const STACK: [usize; 5] = [256, 384, 768, 3072, 4096];
-
-    call_with_features!("avx2,bmi2,avx512f,avx512vl,avx512bw,avx512ifma");
+    const STACK: [usize; 6] = [256, 512, 768, 1024, 1792, 4096];
 
     #[inline(always)]
     fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
@@ -52,7 +52,9 @@ impl Machine for Ifma {
 
     #[inline(always)]
     fn absorb_long(self, mac: &mut Mac, blocks: &[MacBlock]) {
-        self.call(
+        call_and_wipe(
+            self,
+            Depth::Rows,
             #[inline(always)]
             move || poly1305::absorb(self, mac, blocks),
         );
@@ -69,10 +71,5 @@ impl Simd for Ifma {
     #[inline(always)]
     fn unwoven(self) -> Self {
         self
-    }
-
-    #[inline(always)]
-    fn prefetch<T>(self, data: &T) {
-        ymm::prefetch(data);
     }
 }

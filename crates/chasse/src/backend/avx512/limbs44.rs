@@ -107,7 +107,7 @@ impl Numbers {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn from_blocks(first: __m512i, second: __m512i) -> Self {
         Self(on_registers!({
             let (low, high) = (
@@ -138,7 +138,7 @@ impl Numbers {
     }
 
     /// Lane `from` in the lanes of `mask`, and 1 in the others.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn spread(self, from: i64, mask: u8) -> Self {
         Self(on_registers!({
             let (from, one) = (_mm512_set1_epi64(from), _mm512_set1_epi64(1));
@@ -152,7 +152,7 @@ impl Numbers {
 
     /// For the block in each lane, entry `last − block` of a table of sixteen, or 0 if that is
     /// negative.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn look_up([Self(low), Self(high)]: [Self; 2], last: i64) -> Self {
         let [a, b, c, d, e, f, g, h] = LANE_BLOCKS;
         Self(on_registers!({
@@ -218,7 +218,7 @@ impl Numbers {
 
 impl Columns {
     /// At most two products may be added before `carry`.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn add_product(mut self, Numbers(h): Numbers, r: Multiplier) -> Self {
         for (i, limb) in h.into_iter().enumerate() {
             for j in 0..3 {
@@ -238,7 +238,7 @@ impl Columns {
 
     /// Moves each column's high part, which lies 8 bits above the next limb, to that limb, and then
     /// carries from all three limbs at once.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn carry(self) -> Numbers {
         let Self { low, high } = self;
         Numbers(on_registers!({

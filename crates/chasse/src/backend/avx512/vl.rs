@@ -7,10 +7,11 @@
 //! than 32 KiB goes to the 512-bit code of [`Wide`].
 
 use super::wide::Wide;
-use crate::backend::avx2::ymm::{self, HasAvx2, Ymm};
+use crate::backend::avx2::ymm::{HasAvx2, Ymm};
 use crate::backend::avx2::{Avx2, lanes, mulx, rounds};
 use crate::kernel::machine::Machine;
 use crate::kernel::simd::Simd;
+use crate::kernel::weave::Schedule;
 use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
 
 #[derive(Clone, Copy)]
@@ -28,11 +29,11 @@ unsafe impl HasAvx2 for Vl {
     const AVX512: bool = true;
 }
 
+call_with_features!(Vl, "avx2,bmi2");
+
 impl Machine for Vl {
     const ABSORB_FROM: usize = lanes::PAYS_FROM;
-    const STACK: [usize; 5] = Avx2::STACK;
-
-    call_with_features!("avx2,bmi2");
+    const STACK: [usize; 6] = Avx2::STACK;
 
     #[inline(always)]
     fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
@@ -64,18 +65,7 @@ impl Simd for Vl {
     }
 
     #[inline(always)]
-    fn rounds(
-        self,
-        words: &mut [Ymm<Self>; 16],
-        doubles: usize,
-        mac: &mut Mac,
-        blocks: &[MacBlock],
-    ) {
-        rounds::rounds(self, words, doubles, mac, blocks);
-    }
-
-    #[inline(always)]
-    fn prefetch<T>(self, data: &T) {
-        ymm::prefetch(data);
+    fn rounds(self, words: &mut [Ymm<Self>; 16], doubles: usize, schedule: impl Schedule) {
+        rounds::rounds(self, words, doubles, schedule);
     }
 }

@@ -7,10 +7,9 @@
 use super::zmm::{HasAvx512, Zmm};
 use crate::backend::avx2::ymm::{HasAvx2, Ymm};
 use crate::kernel::lanes26;
-use crate::kernel::machine::Machine;
+use crate::kernel::machine::{Depth, Machine, call_and_wipe};
 use crate::kernel::simd::Simd;
 use crate::leaf::mac::{Mac, MacBlock};
-use crate::leaf::secret::wipe_stack;
 
 cpufeatures::new!(cpu, "avx2", "bmi2", "avx512f", "avx512vl", "avx512bw");
 
@@ -31,27 +30,17 @@ unsafe impl HasAvx2 for Wide {
 // SAFETY: likewise.
 unsafe impl HasAvx512 for Wide {}
 
-impl Machine for Wide {
-    const ABSORB_FROM: usize = 1024;
-    const STACK: [usize; 5] = [4096; 5];
+call_with_features!(Wide, "avx2,bmi2,avx512f,avx512vl,avx512bw");
 
-    /// It wipes after itself, since its frames are deeper than its caller allows for.
-    #[inline(always)]
-    fn call<T>(self, work: impl FnOnce() -> T) -> T {
-        #[inline(never)]
-        #[target_feature(enable = "avx2,bmi2,avx512f,avx512vl,avx512bw")]
-        fn enabled<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-        // SAFETY: `self` proves the features.
-        let result = unsafe { enabled(work) };
-        wipe_stack(Self::STACK[0]);
-        result
-    }
+impl Machine for Wide {
+    const ABSORB_FROM: usize = 0;
+    const STACK: [usize; 6] = [256, 512, 768, 1024, 1792, 4096];
 
     #[inline(always)]
     fn absorb_long(self, mac: &mut Mac, blocks: &[MacBlock]) {
-        self.call(
+        call_and_wipe(
+            self,
+            Depth::Tables,
             #[inline(always)]
             move || lanes26::absorb::<Zmm<Self>, 4>(self, mac, blocks),
         );

@@ -122,6 +122,11 @@ impl<C: HasAvx512> Vector for Zmm<C> {
     }
 
     #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self::new(on_registers!(_mm512_and_si512(self.0, other.0)))
+    }
+
+    #[inline(always)]
     fn turn<const BY: usize>(self) -> Self {
         Self::new(on_registers!(turn_rows!(_mm512_shuffle_epi32, self.0, BY)))
     }

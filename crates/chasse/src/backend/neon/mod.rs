@@ -14,13 +14,13 @@ use registers::Registers;
 
 use crate::kernel::machine::Machine;
 use crate::kernel::simd::Simd;
-use crate::kernel::weave;
-use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
+use crate::kernel::weave::{self, Schedule};
+use crate::leaf::mac::{MacBlock, MacKey, Sum};
+
+call_with_features!(Neon, "neon");
 
 impl Machine for Neon {
-    const STACK: [usize; 5] = [256, 384, 768, 3072, 4096];
-
-    call_with_features!("neon");
+    const STACK: [usize; 6] = [256, 512, 1024, 2048, 3072, 4096];
 
     #[inline(always)]
     fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
@@ -41,13 +41,7 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    fn rounds(
-        self,
-        words: &mut [Self::Wide; 16],
-        doubles: usize,
-        mac: &mut Mac,
-        blocks: &[MacBlock],
-    ) {
-        rounds::rounds(self, words, doubles, mac, blocks);
+    fn rounds(self, words: &mut [Self::Wide; 16], doubles: usize, schedule: impl Schedule) {
+        rounds::rounds(self, words, doubles, schedule);
     }
 }

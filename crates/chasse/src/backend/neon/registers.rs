@@ -128,6 +128,11 @@ impl<const N: usize> Vector for Registers<N> {
     }
 
     #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        each_row!(|i| vandq_u32(self.0[i], other.0[i]))
+    }
+
+    #[inline(always)]
     fn turn<const BY: usize>(self) -> Self {
         each_row!(|i| match BY {
             1 => vextq_u32::<1>(self.0[i], self.0[i]),

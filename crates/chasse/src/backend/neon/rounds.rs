@@ -15,8 +15,8 @@ use core::arch::aarch64::uint32x4_t;
 
 use super::registers::{Registers, rotate_8_shuffle};
 use crate::kernel::machine::Machine;
-use crate::kernel::weave::{self, Stages};
-use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
+use crate::kernel::weave::{Schedule, Stages};
+use crate::leaf::mac::{MacBlock, MacKey, Sum};
 
 /// The assembly finds these at offsets 0, 32 and 64.
 #[repr(C)]
@@ -132,8 +132,7 @@ pub(super) fn rounds(
     machine: impl Machine,
     x: &mut [Registers<2>; 16],
     doubles: usize,
-    mac: &mut Mac,
-    blocks: &[MacBlock],
+    schedule: impl Schedule,
 ) {
     let memory = &mut Memory {
         word_9: x[9],
@@ -141,7 +140,7 @@ pub(super) fn rounds(
         rotate_8: rotate_8_shuffle(),
     };
     x[9] = x[11];
-    weave::later_rounds::<3, 4>(machine, &mut State { x, memory }, doubles, mac, blocks);
+    schedule.run::<3, 4>(machine, &mut State { x, memory }, doubles);
     x[11] = memory.word_11;
 }
 

@@ -14,22 +14,15 @@ use crate::kernel::machine::Machine;
 use crate::kernel::serial::Serial;
 use crate::leaf::block::{BLOCK_LEN, Block, Input, Rounds};
 use crate::leaf::bytes;
-use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
+use crate::leaf::mac::{Mac, MacBlock};
+use crate::leaf::secret::Call;
 use crate::leaf::text::Text;
+
+impl Call for Neon {}
 
 impl Machine for Neon {
     const ABSORB_FROM: usize = 0;
-    const STACK: [usize; 5] = [512, 512, 1024, 1024, 1024];
-
-    #[inline(always)]
-    fn call<T>(self, work: impl FnOnce() -> T) -> T {
-        Portable.call(work)
-    }
-
-    #[inline(always)]
-    fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
-        Portable.mac_step(sum, key, block)
-    }
+    const STACK: [usize; 6] = [1024; 6];
 
     fn absorb_long(self, mac: &mut Mac, blocks: &[MacBlock]) {
         mac.sum = poly1305::absorb(self, mac.sum, &mac.key, blocks);

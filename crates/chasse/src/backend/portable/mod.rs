@@ -5,26 +5,25 @@ use crate::kernel::round::{Word, stage};
 use crate::kernel::serial::Serial;
 use crate::leaf::block::{BLOCK_LEN, Block, CONSTANTS, Input, Rounds};
 use crate::leaf::bytes;
-use crate::leaf::mac::{self, Mac, MacBlock, MacKey, Sum};
+use crate::leaf::mac::{Mac, MacBlock};
+use crate::leaf::secret::Call;
 use crate::leaf::text::Text;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
 
+impl Call for Portable {}
+
 impl Machine for Portable {
     const ABSORB_FROM: usize = 0;
-    // s390x, for one, gives every frame 160 bytes to save registers in.
-    const STACK: [usize; 5] = [if cfg!(target_os = "none") { 512 } else { 1024 }; 5];
-
-    #[inline(never)]
-    fn call<T>(self, work: impl FnOnce() -> T) -> T {
-        work()
-    }
-
-    /// Not forced inline: a build for size keeps one copy.
-    fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
-        mac::step(sum, key, u128::from_le_bytes(*block), 1)
-    }
+    const STACK: [usize; 6] = if cfg!(target_os = "none") {
+        [512; 6]
+    } else if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+        [384, 768, 768, 768, 768, 768]
+    } else {
+        // s390x, for one, gives every frame 160 bytes to save registers in.
+        [1024; 6]
+    };
 
     #[inline(never)]
     fn absorb_long(self, mac: &mut Mac, blocks: &[MacBlock]) {

@@ -11,11 +11,12 @@ use pass::{BLOCKS, PASS_LEN};
 
 use super::portable::Portable;
 use crate::kernel::lanes26;
-use crate::kernel::machine::{Machine, steps};
+use crate::kernel::machine::{Depth, Machine, call_and_wipe, steps};
 use crate::kernel::serial::Serial;
 use crate::leaf::block::{BLOCK_LEN, Block, Input, Rounds};
 use crate::leaf::bytes;
-use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
+use crate::leaf::mac::{Mac, MacBlock};
+use crate::leaf::secret::Call;
 use crate::leaf::text::Text;
 
 /// For fewer blocks, computing the powers of r costs more than the lanes save.
@@ -30,26 +31,20 @@ impl Simd128 {
     }
 }
 
+impl Call for Simd128 {}
+
 impl Machine for Simd128 {
     const ABSORB_FROM: usize = 0;
-    const STACK: [usize; 5] = [256, 256, 1536, 1536, 1536];
-
-    #[inline(always)]
-    fn call<T>(self, work: impl FnOnce() -> T) -> T {
-        Portable.call(work)
-    }
-
-    #[inline(always)]
-    fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
-        Portable.mac_step(sum, key, block)
-    }
+    const STACK: [usize; 6] = [256, 1536, 1536, 1536, 1536, 1536];
 
     #[inline(never)]
     fn absorb_long(self, mac: &mut Mac, blocks: &[MacBlock]) {
         if blocks.len() < LANES_FROM {
             mac.sum = steps(self, mac.sum, &mac.key, blocks);
         } else {
-            self.call(|| lanes26::absorb::<lanes::Pair, 4>(self, mac, blocks));
+            call_and_wipe(self, Depth::Passes, || {
+                lanes26::absorb::<lanes::Pair, 4>(self, mac, blocks)
+            });
         }
     }
 }

@@ -7,26 +7,25 @@ use xmm::Xmm;
 
 use crate::kernel::machine::Machine;
 use crate::kernel::simd::{Simd, WordStages};
-use crate::kernel::weave;
-use crate::leaf::mac::{Mac, MacBlock};
+use crate::kernel::weave::{self, Schedule};
 
 /// 32-bit code has half the registers, and spills far more.
-const STACK: [usize; 5] = if cfg!(target_arch = "x86") {
-    [512, 768, 1024, 2048, 4096]
+const STACK: [usize; 6] = if cfg!(target_arch = "x86") {
+    [512, 1024, 1024, 2048, 2048, 4096]
 } else {
-    [256, 384, 512, 1536, 3072]
+    [256, 384, 768, 768, 1280, 3072]
 };
 
-impl Machine for Sse2<false> {
-    const STACK: [usize; 5] = STACK;
+call_with_features!(Sse2<false>, "sse2");
 
-    call_with_features!("sse2");
+impl Machine for Sse2<false> {
+    const STACK: [usize; 6] = STACK;
 }
 
-impl Machine for Sse2<true> {
-    const STACK: [usize; 5] = STACK;
+call_with_features!(Sse2<true>, "ssse3");
 
-    call_with_features!("ssse3");
+impl Machine for Sse2<true> {
+    const STACK: [usize; 6] = STACK;
 }
 
 impl<const SSSE3: bool> Simd for Sse2<SSSE3>
@@ -46,13 +45,7 @@ where
 
     /// A pass has half as much text as with eight lanes, so two steps in a double round suffice.
     #[inline(always)]
-    fn rounds(
-        self,
-        words: &mut [Self::Wide; 16],
-        doubles: usize,
-        mac: &mut Mac,
-        blocks: &[MacBlock],
-    ) {
-        weave::later_rounds::<2, 2>(self, &mut WordStages(self, words), doubles, mac, blocks);
+    fn rounds(self, words: &mut [Self::Wide; 16], doubles: usize, schedule: impl Schedule) {
+        schedule.run::<2, 2>(self, &mut WordStages(self, words), doubles);
     }
 }

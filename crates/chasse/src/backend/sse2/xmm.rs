@@ -140,6 +140,11 @@ impl<const SSSE3: bool> Vector for Xmm<SSSE3> {
     }
 
     #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        Self::new(on_registers!(_mm_and_si128(self.0, other.0)))
+    }
+
+    #[inline(always)]
     fn turn<const BY: usize>(self) -> Self {
         Self::new(on_registers!(turn_rows!(_mm_shuffle_epi32, self.0, BY)))
     }

@@ -1,6 +1,8 @@
-//! Checks that no branch or address in the optimised library depends on a secret.
+//! Checks that no branch or address in the optimised library depends on a secret, and that none stays
+//! on the stack.
 //! `scripts/constant-time` builds and runs it, and SECURITY.md says what each method shows.
 
+mod dead_stack;
 #[path = "../../suite/support/form.rs"]
 mod form;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "arm"))]
@@ -18,15 +20,25 @@ use operations::Operation;
 /// A way to watch an operation. It returns what leaked, if anything did.
 type Method = fn(&Operation, Backend) -> Result<(), String>;
 
-const USAGE: &str = "usage: chasse-constant-time valgrind|valgrind-brief|trace|timing [BACKEND...]";
+const USAGE: &str =
+    "usage: chasse-constant-time valgrind|valgrind-brief|trace|timing|stack [BACKEND...]";
 
 fn main() -> Result<(), String> {
     if cfg!(debug_assertions) {
         return Err("build with --release: overflow checks branch on secrets".into());
     }
     let mut arguments = std::env::args().skip(1);
+    let name = arguments.next();
+    let mut backends = arguments
+        .map(|name| Backend::from_name(&name).ok_or(format!("{name} can't run here")))
+        .collect::<Result<Vec<_>, _>>()?;
+    if backends.is_empty() {
+        backends.extend(Backend::available());
+    }
+
     let mut faults = vec![planted::branch(), planted::early_exit(), planted::look_up()];
-    let (method, operations): (Method, _) = match arguments.next().as_deref() {
+    let (method, operations): (Method, _) = match name.as_deref() {
+        Some("stack") => return dead_stack::check(&backends),
         #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "arm"))]
         Some("valgrind") => (memcheck::check, selections::thorough()),
         #[cfg(any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "arm"))]
@@ -40,12 +52,6 @@ fn main() -> Result<(), String> {
         }
         _ => return Err(USAGE.into()),
     };
-    let mut backends = arguments
-        .map(|name| Backend::from_name(&name).ok_or(format!("{name} can't run here")))
-        .collect::<Result<Vec<_>, _>>()?;
-    if backends.is_empty() {
-        backends.extend(Backend::available());
-    }
 
     for fault in faults {
         match method(&fault, backends[0]) {

@@ -4,7 +4,8 @@ use super::form::{Call, Form};
 use chasse::batch::{self, Packet};
 use chasse::hazmat::{ChaCha, Opener, hchacha20};
 use chasse::quic::HeaderKey;
-use chasse::{Aead, Backend, Poly1305};
+use chasse::sequence::{Nonces, Receiver, Sender};
+use chasse::{Aead, Backend, Poly1305, Text};
 use std::hint::black_box;
 
 /// All that an operation works on. The contents of every field are secret; the lengths are not.
@@ -198,6 +199,41 @@ pub fn batches<const N: usize>(shape: Shape) -> [Operation; 2] {
         Operation::new(&format!("seal a batch, nonce {N}"), shape, seal),
         open,
     ]
+}
+
+/// Seals and opens a run of messages, with a skipped number, a forgery and a change of length.
+pub fn sequence(shape: Shape) -> Operation {
+    const NUMBERS: [u64; 7] = [0, 1, 2, 3, 5, 6, 7];
+    let run = |secrets: &mut Secrets, backend| {
+        let nonces = Nonces::big_endian(&[1; 12]);
+        let mut sender = Sender::with_backend(&secrets.key, nonces, backend);
+        let mut receiver = Receiver::with_backend(&secrets.key, nonces, backend);
+        let (aad, len) = (&secrets.aad, secrets.text.len());
+        for number in NUMBERS {
+            let text = &mut secrets.text[..if number == 7 { len / 2 } else { len }];
+            let tag = sender.seal_in_place(number, aad, text).unwrap();
+            if number == 3 {
+                receiver
+                    .open_in_place(number, aad, text, &secrets.tag)
+                    .unwrap_err();
+            }
+            receiver.open_in_place(number, aad, text, &tag).unwrap();
+        }
+    };
+    Operation::new("sequence", shape, run).verifying(NUMBERS.len() + 1, |_, _| {})
+}
+
+pub fn verify_then_open<const N: usize>(shape: Shape) -> Operation {
+    let run = |secrets: &mut Secrets, backend| {
+        let (cipher, text) = (
+            Aead::with_backend(&secrets.key, backend),
+            Text::in_place(&mut secrets.text),
+        );
+        cipher
+            .verify_then_open_text(&[1; N], &secrets.aad, text, &secrets.tag)
+            .unwrap();
+    };
+    Operation::new(&format!("verify then open, nonce {N}"), shape, run).verifying(1, seal::<N>)
 }
 
 pub fn stream<const ROUNDS: usize, const N: usize>(shape: Shape) -> Operation {

@@ -2,7 +2,8 @@
 
 use super::form::Form;
 use super::operations::{
-    Operation, Shape, aead, batches, mac, single_blocks, stream, truncated_tag,
+    Operation, Shape, aead, batches, mac, sequence, single_blocks, stream, truncated_tag,
+    verify_then_open,
 };
 
 fn message(aad: usize, text: usize) -> Shape {
@@ -48,7 +49,8 @@ pub fn thorough() -> Vec<Operation> {
         all.extend(
             [stream::<8, 8>, stream::<12, 24>, stream::<20, 12>].map(|stream| stream(shape)),
         );
-        all.extend([mac(shape, true), mac(shape, false)]);
+        all.extend([mac(shape, true), mac(shape, false), sequence(shape)]);
+        all.extend([verify_then_open::<8>(shape), verify_then_open::<12>(shape)]);
     }
     #[cfg(feature = "rayon")]
     for form in [Form::ParallelInPlace, Form::ParallelInto] {
@@ -69,6 +71,14 @@ pub fn one_for_each_path() -> Vec<Operation> {
         all.extend(aead::<12>(Form::InPlace, shape));
         all.extend([stream::<8, 8>(shape), mac(shape, len % 2 == 0)]);
     }
+    all.extend([33, 200, 700].map(|len| sequence(message(13, len))));
+    all.push(verify_then_open::<12>(message(13, 2500)));
+    // Long enough for `avx512vl`'s 512-bit code. Opening runs the same two loops.
+    all.extend(
+        aead::<12>(Form::InPlace, message(13, 34_000))
+            .into_iter()
+            .take(1),
+    );
     let long = message(600, 2500);
     for form in [
         Form::Into,

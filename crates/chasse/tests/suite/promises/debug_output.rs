@@ -3,7 +3,8 @@
 use chasse::batch::Packet;
 use chasse::hazmat::{ChaCha20, Opener, Sealer, XChaCha8};
 use chasse::quic::HeaderKey;
-use chasse::{Aead, ChaCha20Poly1305, Poly1305};
+use chasse::sequence::{Nonces, Receiver, Sender};
+use chasse::{Aead, ChaCha20Poly1305, Poly1305, Secret};
 
 fn describe_everything(secret: u8) -> String {
     let (key, nonce, mut text) = ([secret; 32], [0; 12], [secret; 21]);
@@ -16,11 +17,18 @@ fn describe_everything(secret: u8) -> String {
     let mut mac = Poly1305::new(&key);
     mac.update(&text);
     let packet = Packet::new(&cipher, &nonce, &[], &mut text);
+    let nonces = Nonces::big_endian(&[secret; 12]);
     let others = (
         Aead::<8>::new(&key),
         Aead::<24>::new(&key),
         XChaCha8::new(&key, &[0; 24]),
         HeaderKey::new(&key),
+        (
+            nonces,
+            Sender::new(&key, nonces),
+            Receiver::new(&key, nonces),
+        ),
+        Secret(key),
     );
     format!(
         "{:#?}",

@@ -39,3 +39,39 @@ fn for_moved_boundaries<const N: usize>() {
         forgeries.iter().for_each(assert_rejected_everywhere);
     }
 }
+
+/// The output is read-only memory, so any write is a segmentation fault.
+#[test]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+fn verifying_first_writes_nothing_for_a_forgery() {
+    use crate::support::pages::Unwritable;
+    use chasse::{Error, Text};
+
+    fn check<const N: usize>(len: usize) {
+        let (case, mut unwritable) = (Case::<N>::of_lengths(13, len), Unwritable::new(len + 1));
+        for backend in Backend::available() {
+            let cipher = case.cipher(backend);
+            let open = |text: Text<'_>, tag| {
+                cipher.verify_then_open_text(&case.nonce, &case.aad, text, tag)
+            };
+            let output = &mut unwritable.bytes()[..len];
+            assert_eq!(
+                open(Text::in_place(output), &[0; 16]),
+                Err(Error::Authentication)
+            );
+            let apart = Text::separate(&case.ciphertext, output).unwrap();
+            assert_eq!(open(apart, &[0; 16]), Err(Error::Authentication));
+
+            let mut text = case.ciphertext.clone();
+            open(Text::in_place(&mut text), &case.tag).unwrap();
+            assert!(text == case.plaintext, "{backend}, {case}");
+        }
+    }
+    for len in
+        crate::support::sweep::thin([6200, 0, 1, 64, 255, 256, 511, 512, 1023, 1024, 2048, 2049])
+    {
+        check::<8>(len);
+        check::<12>(len);
+        check::<24>(len);
+    }
+}

@@ -10,6 +10,7 @@ use crate::support::{assert_same, random_bytes};
 use chasse::batch::{self, Packet};
 use chasse::hazmat::{ChaCha20, hchacha20};
 use chasse::quic::HeaderKey;
+use chasse::sequence::{Nonces, Receiver, Sender};
 use chasse::{Aead, Backend, Error, Poly1305};
 
 const LONGEST: usize = 1100;
@@ -279,4 +280,29 @@ fn single_blocks() {
             }
         }
     }
+}
+
+#[test]
+fn sequences() {
+    let [aad, input, output] = &mut fenced();
+    let (key, nonces) = ([1; 32], Nonces::big_endian(&[2; 12]));
+    for_every_placement(&mut |len, backend, edge| {
+        // The emulators have time for the plain calls' every length, but not for runs of each.
+        if !len.is_multiple_of(THINNING.min(13)) {
+            return;
+        }
+        let mut sender = Sender::with_backend(&key, nonces, backend);
+        let mut receiver = Receiver::with_backend(&key, nonces, backend);
+        let (aad, input) = (
+            &*aad.place(edge, &[3; 29][..len % 30]),
+            &*input.place(edge, &vec![4; len]),
+        );
+        let output = output.place(edge, input);
+        // The third message of a length is the first to look ahead.
+        for number in 0..5 {
+            let tag = sender.seal_into(number, aad, input, output).unwrap();
+            receiver.open_in_place(number, aad, output, &tag).unwrap();
+            assert_same(output, input, format_args!("{backend}, {edge:?}"));
+        }
+    });
 }

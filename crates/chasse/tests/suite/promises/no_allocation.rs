@@ -4,10 +4,12 @@ use crate::support::allocator::allocations;
 use crate::support::case::Case;
 use crate::support::for_each_nonce_len;
 use crate::support::form::Form;
+use crate::support::sequence::{self, FORMS, Rule};
 use crate::support::sweep::{PATH_LENGTHS, pairs};
 use chasse::batch::{self, Packet};
 use chasse::hazmat::{ChaCha, hchacha20};
 use chasse::quic::HeaderKey;
+use chasse::sequence::{Receiver, Sender};
 use chasse::{Backend, ChaCha20Poly1305, Poly1305};
 use std::hint::black_box;
 
@@ -78,4 +80,28 @@ fn the_counter_sees_a_call_that_allocates() {
         allocations(|| drop(black_box(cipher.seal(&[0; 12], &[], &[0; 100])))),
         1
     );
+}
+
+#[test]
+fn in_a_sequence() {
+    let rule = Rule {
+        key: [1; 32],
+        iv: [2; 12],
+        is_big_endian: true,
+    };
+    for (len, backend) in pairs(PATH_LENGTHS, Backend::available().collect::<Vec<_>>()) {
+        let mut output = vec![0; len];
+        let messages = [0, 1, 2, 3, 4, 5, 6, 7].map(|number| rule.message(number, b"", &output));
+        let count = allocations(|| {
+            let mut sender = Sender::with_backend(&rule.key, rule.nonces(), backend);
+            let mut receiver = Receiver::with_backend(&rule.key, rule.nonces(), backend);
+            for (message, &form) in messages.iter().zip(FORMS.iter().cycle()) {
+                output.copy_from_slice(&message.case.plaintext);
+                let tag = sequence::seal(&mut sender, form, message, &mut output).unwrap();
+                sequence::open(&mut receiver, form, message, &mut output, &tag).unwrap();
+                sequence::open(&mut receiver, form, message, &mut output, &[0; 16]).unwrap_err();
+            }
+        });
+        assert_eq!(count, 0, "{backend}, {len} bytes");
+    }
 }

@@ -4,6 +4,7 @@ use crate::support::allocator::left_after_drop;
 use crate::support::random_array;
 use chasse::hazmat::{ChaCha, Opener, Sealer};
 use chasse::quic::HeaderKey;
+use chasse::sequence::{Nonces, Receiver, Sender};
 use chasse::{Aead, Backend, Poly1305};
 use fastrand::Rng;
 use std::mem::ManuallyDrop;
@@ -78,4 +79,32 @@ fn an_aead_in_progress() {
         opener.update_in_place(&mut [0; 2063]).unwrap();
         opener
     });
+}
+
+#[test]
+fn a_window_of_keystream() {
+    assert_wiped(|key, backend| {
+        let mut sealer = Sealer::new(&Aead::with_backend(key, backend), &[1; 12]);
+        sealer.update_in_place(&mut [0; 7]).unwrap();
+        sealer.update_in_place(&mut [0; 70]).unwrap();
+        sealer
+    });
+}
+
+#[test]
+fn sequences_with_queued_keystream() {
+    // TLS derives the IV from a secret.
+    let nonces = |key: &[u8; 32]| Nonces::big_endian(key.first_chunk().unwrap());
+    let run = |key: &[u8; 32], backend| {
+        let mut sender = Sender::with_backend(key, nonces(key), backend);
+        let mut receiver = Receiver::with_backend(key, nonces(key), backend);
+        for number in 0..6 {
+            let text = &mut [0; 100];
+            let tag = sender.seal_in_place(number, b"", text).unwrap();
+            receiver.open_in_place(number, b"", text, &tag).unwrap();
+        }
+        (sender, receiver)
+    };
+    assert_wiped(|key, backend| run(key, backend).0);
+    assert_wiped(|key, backend| run(key, backend).1);
 }

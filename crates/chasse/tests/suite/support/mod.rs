@@ -7,6 +7,7 @@ pub mod forgery;
 pub mod form;
 #[cfg(not(target_family = "wasm"))]
 pub mod pages;
+pub mod sequence;
 pub mod slots;
 pub mod stream;
 pub mod sweep;
