@@ -10,10 +10,10 @@ pub(crate) trait Stages {
     fn stage<const STAGE: usize>(&mut self, sum: &mut Sum, key: &MacKey, group: &[MacBlock]);
 }
 
-/// Steps that a whole pass runs before its loop, and after it. They overlap with its first round,
-/// and with the transposes and stores that end it.
-const BEFORE: usize = 2;
-const AFTER: usize = 3;
+/// Steps that a whole pass runs before its loop, two for each half of the first double round, and
+/// after it, where they overlap with the transposes and stores.
+const BEFORE: usize = 4;
+const AFTER: usize = 1;
 
 /// The most blocks that a pass of ChaCha20 hides, if each double round has up to `FASTEST` steps.
 pub(crate) const fn most_blocks(fastest: usize) -> usize {
@@ -45,12 +45,15 @@ impl Schedule for (&mut Mac, &[MacBlock]) {
     ) {
         let (mac, mut blocks) = self;
         let (mut sum, key, mut left) = (mac.sum, &mac.key, doubles - 1);
-        if blocks.len() > PACE * left
+        if blocks.len() > PACE * left + AFTER
             && let Some(early) = take::<BEFORE>(&mut blocks)
         {
-            sum = steps(machine, sum, key, early);
+            sum = steps(machine, sum, key, &early[..2]);
+            stages.stage::<2>(&mut sum, key, early);
+            stages.stage::<3>(&mut sum, key, early);
+        } else {
+            diagonal_round(stages);
         }
-        diagonal_round(stages);
         while FASTEST > PACE
             && blocks.len() > PACE * left + AFTER
             && left > 0
