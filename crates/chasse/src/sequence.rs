@@ -20,7 +20,9 @@
 //! ```
 //!
 //! It pays while numbers are consecutive and lengths repeat, and for messages of up to 64 bytes among
-//! others. Any other message, and any of 4 KiB or more, costs about what a plain call does.
+//! others. Any other message costs about what a plain call does, as does sealing 4 KiB or more, or
+//! opening 1,280 bytes or more. With many thousands of keys in turn, use plain calls: the state no
+//! longer fits in the cache.
 //!
 //! Each value takes about 1.2 KiB and never allocates. The keystream that it keeps is as secret as
 //! the key. A block is wiped when it is used, skipped or dropped, but moving the value leaves a
@@ -42,6 +44,9 @@ use crate::stage::{PACKET_STAGE, with_stage};
 /// A message this long fills its own lanes and hides its own MAC, so looking ahead gains nothing.
 const LONG: usize = 4096;
 
+/// Opening alone already hides nearly all the MAC, so a receiver stops gaining sooner.
+const LONG_TO_OPEN: usize = 1280;
+
 /// What a sender and a receiver both hold.
 #[repr(C)]
 struct End {
@@ -53,11 +58,11 @@ struct End {
 
 impl End {
     #[inline]
-    fn new(key: &[u8; KEY_LEN], nonces: Nonces, backend: Backend) -> Self {
+    fn new(key: &[u8; KEY_LEN], nonces: Nonces, backend: Backend, long: usize) -> Self {
         Self {
             ahead: Lookahead::new(nonces),
             cipher: ChaCha20Poly1305::with_backend(key, backend),
-            queued_below: if backend.lanes().is_some() { LONG } else { 0 },
+            queued_below: if backend.lanes().is_some() { long } else { 0 },
         }
     }
 
@@ -99,7 +104,7 @@ impl Sender {
     #[inline]
     pub fn with_backend(key: &[u8; KEY_LEN], nonces: Nonces, backend: Backend) -> Self {
         Self {
-            end: End::new(key, nonces, backend),
+            end: End::new(key, nonces, backend, LONG),
             has_sealed: false,
         }
     }
@@ -245,7 +250,7 @@ impl Receiver {
     #[inline]
     pub fn with_backend(key: &[u8; KEY_LEN], nonces: Nonces, backend: Backend) -> Self {
         Self {
-            end: End::new(key, nonces, backend),
+            end: End::new(key, nonces, backend, LONG_TO_OPEN),
             straggler: u64::MAX,
         }
     }
@@ -408,7 +413,7 @@ mod tests {
         let nonces = Nonces::big_endian(&[1; 12]);
         let rng = &mut fastrand::Rng::with_seed(1);
         for backend in Backend::available().filter(|backend| backend.lanes().is_some()) {
-            for usual in [0, 64, 130, 448, 576, 1420] {
+            for usual in [0, 64, 130, 448, 576, 960, 1200] {
                 let mut sender = Sender::with_backend(&[7; 32], nonces, backend);
                 let mut receiver = Receiver::with_backend(&[7; 32], nonces, backend);
                 let (mut number, mut queued) = (0, [0, 0]);
@@ -423,7 +428,7 @@ mod tests {
 
                     let state = |end: &mut End| (end.ahead.expected, end.ahead.recent, blocks(end));
                     let before = state(&mut receiver.end);
-                    for (ahead, len) in [(0, usual), (1, usual), (2, 1500), (0, 1500), (99, 9)] {
+                    for (ahead, len) in [(0, usual), (1, usual), (2, 1200), (0, 1200), (99, 9)] {
                         let forgery = &mut [0; 1500][..len];
                         receiver
                             .open_in_place(number + ahead, b"", forgery, &[0; 16])

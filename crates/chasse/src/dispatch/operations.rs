@@ -19,7 +19,7 @@ use crate::leaf::text::Text;
 
 #[cfg_attr(
     not(vector_kernels),
-    allow(unused_variables, clippy::needless_pass_by_ref_mut)
+    allow(unused_variables, clippy::if_same_then_else)
 )]
 impl Backend {
     /// How many blocks the back end computes at once, if the vector kernels run on it. Only then may

@@ -131,7 +131,7 @@ fn numbers_that_carry_at_every_lane() {
 
 #[test]
 fn forgeries_at_every_place_in_the_queue() {
-    for len in thin([64, 0, 100, 256, 448, 576, 1024, 1420, 2500]) {
+    for len in thin([64, 0, 100, 256, 448, 576, 960, 1200, 2500]) {
         let genuine = Traffic::new(len, (0..30).map(|number| (number, len)));
         let other_lengths = Traffic::new(len, (0..30).map(|n| (n, [9, 300, 1500][n as usize % 3])));
         let mut turns = Vec::new();
