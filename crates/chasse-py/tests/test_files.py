@@ -164,7 +164,11 @@ def test_other_threads_run_meanwhile(tmp_path):
 def test_ctrl_c_ends_a_call_and_leaves_nothing(tmp_path, source):
     with open(tmp_path / "huge", "wb") as huge:
         huge.truncate(1 << 33)
-    program = f"import chasse; chasse.encrypt_file({source!r}, 'out', {RECIPIENT!r})"
+    # A test run in the background inherits an ignored SIGINT.
+    program = (
+        "import chasse, signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"chasse.encrypt_file({source!r}, 'out', {RECIPIENT!r})"
+    )
     with subprocess.Popen(
         [sys.executable, "-c", program], cwd=tmp_path, stdin=subprocess.PIPE
     ) as child:
