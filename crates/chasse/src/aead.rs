@@ -355,7 +355,7 @@ fn legacy_tag(
     Ok(message.tag())
 }
 
-/// Undoes a failed open, and returns its error. Every form of opening comes here.
+/// Undoes a failed open, and returns its error.
 ///
 /// `text` begins at byte `position` of the message whose block 0 is `input`, and its bytes
 /// `written` hold plaintext. In place, those are encrypted again. A separate output is all zeroed.

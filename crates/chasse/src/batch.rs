@@ -1,8 +1,9 @@
 //! Many packets at once, each with its own key, nonce, associated data and length.
 //!
 //! Short packets leave most of a vector idle; a batch fills it with blocks from other packets.
-//! The bytes are those of one call per packet. Nothing is allocated, and a call takes under 16 KiB
-//! of stack. Any number of packets is fine: they are taken 32 at a time, on the first one's back end.
+//! The bytes are those of one call per packet. Nothing is allocated, and a call runs on a thread
+//! with 32 KiB of stack. Any number of packets is fine: they are taken 32 at a time, on the first
+//! one's back end.
 //!
 //! ```
 //! use chasse::{ChaCha20Poly1305, batch::{self, Packet}};

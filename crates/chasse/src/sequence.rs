@@ -363,8 +363,8 @@ impl Receiver {
     ) -> Result<(), Error> {
         let ahead = &mut self.end.ahead;
         open(&self.end.cipher, &ahead.nonces.nonce(number))?;
-        // One late message was reordered, and the queue is still right. Two in a row are taken for
-        // a new run of numbers.
+        // One late message was reordered, and the queue is still right. Two late ones with
+        // consecutive numbers are taken for a new run.
         if number >= ahead.expected || number == self.straggler.wrapping_add(1) {
             ahead.move_past(number, blocks_for(len));
         } else {

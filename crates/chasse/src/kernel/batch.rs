@@ -81,7 +81,7 @@ fn run_one<M: Simd, const OPEN: bool>(
     )
 }
 
-/// The source of lanes for a batch. Every length is known, so no block is wasted.
+/// The source of lanes for a batch. Every length is known, so nothing is guessed.
 struct Gathered<'a> {
     current: Input<'a>,
     later: &'a [BatchJob<'a>],

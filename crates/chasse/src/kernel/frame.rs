@@ -1,11 +1,11 @@
-//! What RFC 8439 authenticates, and the only place that knows it:
+//! What RFC 8439 authenticates:
 //!
 //! ```text
 //! associated data ‖ zeros to a block ‖ ciphertext ‖ zeros to a block ‖ the two lengths
 //! ```
 //!
 //! Between `start` and `tag`, the other kernels absorb as many whole blocks of the ciphertext as
-//! they can hide.
+//! they can hide. `abreast` takes the same blocks from here, to weave them too.
 
 use super::machine::{Machine, absorb};
 use crate::leaf::block::KEY_LEN;
@@ -40,7 +40,7 @@ pub(crate) fn padded(tail: &[u8]) -> MacBlock {
     bytes::load_partial(tail).to_le_bytes()
 }
 
-/// The same, given all the associated data and ciphertext, and how much of the latter is hashed.
+/// [`tag`], given all the associated data and ciphertext, and how much of the latter is hashed.
 #[inline(always)]
 pub(crate) fn tag_of(
     machine: impl Machine,

@@ -90,6 +90,8 @@ pub(crate) fn decrypt<M: Simd>(
     span: Range<usize>,
     mut hashed: usize,
 ) -> usize {
+    // A woven pass has to hash all that it overwrites.
+    const { assert!(M::WOVEN_BLOCKS * MAC_BLOCK_LEN >= M::PASS_LEN || M::UNWOVEN_FROM <= M::PASS_LEN) };
     let (mut done, len) = (span.start, text.len());
     while done < span.end {
         let (input, left) = (first.skip((done - span.start) / BLOCK_LEN), span.end - done);

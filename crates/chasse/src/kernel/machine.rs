@@ -44,7 +44,7 @@ pub(crate) trait Machine: Call {
     }
 }
 
-/// Calls `work`, and then wipes the stack that it used. Every way into a back end goes through here.
+/// Calls `work`, and then wipes the stack that it used.
 #[inline(always)]
 pub(crate) fn call_and_wipe<M: Machine, T>(
     machine: M,

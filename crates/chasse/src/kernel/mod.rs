@@ -11,7 +11,7 @@
 //! - The *ragged end* of a text is what is left after its whole passes.
 //!
 //! Code gets the CPU's features only by being inlined into its machine's `call`, and one
-//! missed inline turns every intrinsic behind it into a call. So everything here is
+//! missed inline turns every intrinsic behind it into a call. So the vector kernels are
 //! `#[inline(always)]`, closures included. Unoptimised builds leave the larger pieces out of line,
 //! since there each inlined temporary has a stack slot of its own.
 

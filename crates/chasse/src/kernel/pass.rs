@@ -1,7 +1,7 @@
 //! The passes that the other kernels are made of. The woven ones are large, so each is out of line,
 //! and a program has one copy of it for each back end.
 //!
-//! Every one absorbs all the MAC blocks that it is given, before it writes anything.
+//! Each single pass absorbs all the MAC blocks that it is given, before it writes anything.
 
 use core::hint::black_box;
 

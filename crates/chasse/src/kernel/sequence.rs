@@ -3,6 +3,8 @@
 //!
 //! The next nonces are known, but not the next lengths. So each coming message is given a guessed
 //! number of blocks. A wrong guess wastes blocks, and changes no byte.
+//!
+//! After the last number comes 0 again. A sender refuses that, so those blocks are only ever wiped.
 
 use super::layout::{self, Sink};
 use super::machine::{Depth, call_and_wipe};

@@ -22,7 +22,8 @@ pub(crate) trait Simd: Machine {
     const UNWOVEN_FROM: usize = usize::MAX;
     /// This many whole passes pay for setting up the loop that hoists part of the first round.
     const STEADY_FROM: usize = 2;
-    /// The most MAC blocks that `rounds` hides: at least a pass's own length of them.
+    /// The most MAC blocks that `rounds` hides: at least a pass's own length of them, unless
+    /// every text of a pass or more is unwoven.
     const WOVEN_BLOCKS: usize = weave::most_blocks(3);
 
     fn unwoven(self) -> Self::Unwoven;
