@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by every step and set-up script: strict mode, the repository root as
+# Sourced before every step, and by the scripts: strict mode, the repository root as
 # the working folder, and installers that do nothing when there is nothing to do.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
@@ -48,4 +48,19 @@ python_env() {
   python3 -m venv --clear "$prefix"
   "$prefix/bin/pip" install -q --disable-pip-version-check "$@" >&2
   echo "$*" >"$prefix/.specs"
+}
+
+# copy_checkout FOLDER: replaces the folder with the files that a commit would hold now.
+copy_checkout() {
+  rm -rf "$1"
+  mkdir -p "$1"
+  git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -x -C "$1"
+}
+
+# snapshot_repository FOLDER: the same, as a git repository with one commit.
+snapshot_repository() {
+  copy_checkout "$1"
+  git -C "$1" init --quiet
+  git -C "$1" add --all
+  git -C "$1" -c user.name=chasse -c user.email=chasse@example.com -c commit.gpgsign=false commit --quiet --message Snapshot
 }

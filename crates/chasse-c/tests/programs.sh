@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the CI steps after .ci/lib.sh: installs libchasse in a new folder,
+# Sourced after .ci/lib.sh: installs libchasse in a new folder,
 # and builds programs against that copy as a user would.
 
 apt_install g++ libsodium-dev pkg-config

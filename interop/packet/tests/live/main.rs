@@ -1,6 +1,6 @@
 //! chasse-packet against other people's programs and the published examples.
 //!
-//! `.ci/run packet` installs those programs and runs these tests.
+//! `.ci/run protocols` installs those programs and runs these tests.
 
 mod ip;
 mod known_answers;
@@ -13,7 +13,7 @@ mod wireguard_go;
 /// A path that the CI step passes on.
 fn path_from_env(name: &str) -> std::path::PathBuf {
     std::env::var_os(name)
-        .unwrap_or_else(|| panic!("{name} is not set; run these tests with .ci/run packet"))
+        .unwrap_or_else(|| panic!("{name} is not set; run these tests with .ci/run protocols"))
         .into()
 }
 

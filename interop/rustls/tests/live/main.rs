@@ -1,6 +1,6 @@
 //! chasse-rustls against other people's programs, on loopback.
 //!
-//! `.ci/run rustls` installs those programs and runs these tests.
+//! `.ci/run protocols` installs those programs and runs these tests.
 #![cfg(unix)]
 
 mod aioquic;
@@ -16,6 +16,6 @@ mod wolfssl;
 /// A path that the CI step passes on.
 fn path_from_env(name: &str) -> std::path::PathBuf {
     std::env::var_os(name)
-        .unwrap_or_else(|| panic!("{name} is not set; run these tests with .ci/run rustls"))
+        .unwrap_or_else(|| panic!("{name} is not set; run these tests with .ci/run protocols"))
         .into()
 }
