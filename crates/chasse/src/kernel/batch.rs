@@ -73,7 +73,7 @@ fn run_one<M: Simd, const OPEN: bool>(
                 later,
             };
             if OPEN {
-                return queued::open(machine, queue, source, &mut job, tag);
+                return queued::open(machine, queue, 0, source, &mut job, tag);
             }
             *tag = queued::seal(machine, queue, source, &mut job).to_le_bytes();
             Ok(())

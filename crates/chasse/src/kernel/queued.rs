@@ -155,14 +155,15 @@ pub(crate) fn seal<M: Simd>(
     frame::tag_of(machine, mac, job.aad, job.text.output(), hashed)
 }
 
-/// Opens the message at the front of `queue`. After a failure, blocks may have joined the queue but
-/// none has left it.
+/// Opens the message that comes after the first `skipped` blocks of `queue`. After a failure, the
+/// queue is as it was.
 ///
 /// ```text
 /// read the MAC's key from the queue
 /// if this message uses the queue up, refill it, hashing from the text's start
 /// decrypt the body, which that hashing has got ahead of
 /// finish the MAC, and stop if the tag is wrong
+/// zero the skipped blocks, before any refill can take their places
 /// take the head and the end from the queue
 /// ```
 ///
@@ -172,11 +173,13 @@ pub(crate) fn seal<M: Simd>(
 pub(crate) fn open<M: Simd>(
     machine: M,
     queue: &mut Queue,
+    skipped: usize,
     source: &impl Source<M>,
     job: &mut Job<'_>,
     tag: &[u8; 16],
 ) -> Result<(), Forged> {
-    let (mac, len) = (&mut { Mac::BLANK }, job.text.len());
+    let (mac, len, before) = (&mut { Mac::BLANK }, job.text.len(), queue.marks);
+    queue.marks.pass_over(skipped);
     let Parts { body, spare } = start(machine, queue, source, job, mac);
 
     let mut hashed = 0;
@@ -184,7 +187,7 @@ pub(crate) fn open<M: Simd>(
         body.end < len,
         blocks_for(body.start) + spare == queue.len(),
     );
-    if is_used_up && (has_end || source.next_need() > 0) && queue.has_room(M::LANES) {
+    if is_used_up && (has_end || source.next_need() > 0) && queue.has_room(skipped + M::LANES) {
         let place = if has_end {
             end_of(&body, len)
         } else {
@@ -205,13 +208,15 @@ pub(crate) fn open<M: Simd>(
     }
     let computed = frame::tag_of(machine, mac, job.aad, job.text.input(), hashed);
     if verify(computed, u128::from_le_bytes(*tag)).is_err() {
+        queue.rewind(before);
         return Err(Forged(body));
     }
 
+    queue.zero_passed(before, skipped);
     deliver(machine, queue, 1, job.text.slice(0..body.start));
     queue.discard(spare);
     if has_end {
-        if 2 * M::LANES > CAPACITY && queue.len() == 0 {
+        if queue.len() == 0 {
             refill(machine, queue, source, end_of(&body, len), mac, &[]);
         }
         deliver(machine, queue, 0, job.text.slice(body.end..len));

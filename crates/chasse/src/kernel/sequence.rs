@@ -82,13 +82,7 @@ pub(crate) fn open<M: Simd>(
                 current: number,
                 guess: ahead.guess(need),
             };
-            let before = ahead.queue.marks;
-            ahead.queue.marks.pass_over(skipped);
-            if let Err(forged) = queued::open(machine, &mut ahead.queue, source, job, tag) {
-                ahead.queue.rewind(before);
-                return Err(forged);
-            }
-            ahead.queue.zero_passed(before, skipped);
+            queued::open(machine, &mut ahead.queue, skipped, source, job, tag)?;
             ahead.note(number, need);
             Ok(())
         },

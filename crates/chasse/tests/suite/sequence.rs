@@ -103,6 +103,18 @@ fn skipped_numbers() {
     }
 }
 
+/// A skipped message's blocks are zeroed, and must not take newer ones with them. That depends on
+/// the back end's lanes, so emulators run all of this.
+#[test]
+fn a_skip_at_every_place_in_the_queue() {
+    for len in [64, 128, 256] {
+        for skipped in 4..20 {
+            let numbers = (0..skipped + 10).filter(|&number| number != skipped);
+            Traffic::new(len, numbers.map(|number| (number, len))).check_in_order();
+        }
+    }
+}
+
 #[test]
 fn repeated_and_reordered_numbers() {
     for seed in thin(0..24) {

@@ -148,7 +148,8 @@ fn primitives(scene: &mut Scene) {
 fn planted(scene: &mut Scene) {
     let key = scene.key.clone();
     scene.watch(|_| {
-        black_box(&key.as_chunks::<16>().0[0].clone());
+        // Deep enough to be clear of the words that a call itself saves.
+        black_box(&[key.as_chunks::<16>().0[0], [0; 16], [0; 16], [0; 16]]);
     });
 }
 
