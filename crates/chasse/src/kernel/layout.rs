@@ -89,12 +89,12 @@ pub(crate) fn rows<M: Simd>(
             machine,
             groups::<M, M::Narrow, 1>(machine, run, mac, blocks).as_flattened(),
         );
-    } else if len <= 2 * narrow {
+    } else if wide > narrow && len <= wide {
         sink.take(
             machine,
-            groups::<M, M::Narrow, 2>(machine, run, mac, blocks).as_flattened(),
+            groups::<M, M::Wide, 1>(machine, run, mac, blocks).as_flattened(),
         );
-    } else if wide > narrow && len <= 2 * wide {
+    } else if len <= 2 * wide {
         sink.take(
             machine,
             groups::<M, M::Wide, 2>(machine, run, mac, blocks).as_flattened(),
