@@ -54,7 +54,7 @@ impl Machine for Ifma {
     fn absorb_long(self, mac: &mut Mac, blocks: &[MacBlock]) {
         call_and_wipe(
             self,
-            Depth::Rows,
+            Depth::Small,
             #[inline(always)]
             move || poly1305::absorb(self, mac, blocks),
         );
@@ -66,7 +66,7 @@ impl Simd for Ifma {
     type Narrow = Ymm<Self>;
     type Unwoven = Self;
 
-    const UNWOVEN_FROM: usize = Self::ABSORB_FROM;
+    const UNWOVEN_FROM: usize = 640;
 
     #[inline(always)]
     fn unwoven(self) -> Self {

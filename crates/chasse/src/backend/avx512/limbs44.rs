@@ -65,6 +65,17 @@ const _: () = {
 /// Which of eight blocks `Numbers::load` puts in each lane.
 const LANE_BLOCKS: [i64; 8] = [0, 4, 1, 5, 2, 6, 3, 7];
 
+/// For each count of blocks up to eight, the lanes that hold that many of a group's last.
+static LAST_LANES: [u8; 9] = {
+    let (mut masks, mut bit) = ([0; 9], 0);
+    while bit < 9 * 8 {
+        let (count, lane) = (bit / 8, bit % 8);
+        masks[count] |= ((LANE_BLOCKS[lane] as usize + count >= 8) as u8) << lane;
+        bit += 1;
+    }
+    masks
+};
+
 impl Numbers {
     /// `sum` in the lanes of `mask`, and zero in the others.
     #[inline(always)]
@@ -87,28 +98,29 @@ impl Numbers {
         let at = blocks.as_ptr().cast::<__m512i>();
         // SAFETY: the token proves AVX-512, and two unaligned loads cover the array exactly.
         let (first, second) = unsafe { (_mm512_loadu_si512(at), _mm512_loadu_si512(at.add(1))) };
-        Self::from_blocks(first, second)
+        Self::from_blocks(first, second, 0xff)
     }
 
-    /// Up to seven blocks with their end markers. The other lanes hold the marker alone.
+    /// One to eight blocks, as the end of a group that starts with zeros. `sum` is added to the first.
     #[inline(always)]
-    pub fn load_some(_: impl HasIfma, blocks: &[MacBlock]) -> Self {
-        let (at, halves) = (
-            blocks.as_ptr().cast::<i64>(),
-            (1u32 << (2 * (blocks.len() % 8))) - 1,
-        );
+    pub fn load_first(cpu: impl HasIfma, sum: Sum, blocks: &[MacBlock]) -> Self {
+        let count = blocks.len();
+        let (lanes, later_lanes) = (LAST_LANES[count], LAST_LANES[count - 1]);
+        let at = blocks.as_ptr().wrapping_sub(8 - count).cast::<i64>();
+        let halves = 0xffff_u32 << (2 * (8 - count));
         // SAFETY: the token proves AVX-512, and the masks confine the loads to the blocks.
-        unsafe {
-            let first = _mm512_maskz_loadu_epi64(halves as u8, at);
-            Self::from_blocks(
-                first,
+        let (first, second) = unsafe {
+            (
+                _mm512_maskz_loadu_epi64(halves as u8, at),
                 _mm512_maskz_loadu_epi64((halves >> 8) as u8, at.wrapping_add(8)),
             )
-        }
+        };
+        Self::from_blocks(first, second, lanes).add(Self::splat(cpu, sum, lanes ^ later_lanes))
     }
 
+    /// The lanes of `marked` get an end marker.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn from_blocks(first: __m512i, second: __m512i) -> Self {
+    fn from_blocks(first: __m512i, second: __m512i, marked: u8) -> Self {
         Self(on_registers!({
             let (low, high) = (
                 _mm512_unpacklo_epi64(first, second),
@@ -117,7 +129,7 @@ impl Numbers {
             let middle =
                 _mm512_or_si512(_mm512_srli_epi64::<44>(low), _mm512_slli_epi64::<20>(high));
             let mask = _mm512_set1_epi64(MASK_44 as i64);
-            let top = _mm512_or_si512(_mm512_srli_epi64::<24>(high), _mm512_set1_epi64(1 << 40));
+            let top = _mm512_or_si512(_mm512_srli_epi64::<24>(high), _mm512_maskz_set1_epi64(marked, 1 << 40));
             [
                 _mm512_and_si512(low, mask),
                 _mm512_and_si512(middle, mask),
@@ -128,7 +140,7 @@ impl Numbers {
 
     /// Only for a block and the entering sum, which together stay within the limits.
     #[inline(always)]
-    pub fn add(self, other: Self) -> Self {
+    fn add(self, other: Self) -> Self {
         let (Self(a), Self(b)) = (self, other);
         Self(on_registers!([
             _mm512_add_epi64(a[0], b[0]),
@@ -150,21 +162,16 @@ impl Numbers {
         }))
     }
 
-    /// For the block in each lane, entry `last − block` of a table of sixteen, or 0 if that is
-    /// negative.
+    /// For block i of a group, in the lane that `load` gives it, what is now in lane 7 − i.
     #[cfg_attr(not(unoptimised), inline(always))]
-    pub fn look_up([Self(low), Self(high)]: [Self; 2], last: i64) -> Self {
+    pub fn falling(self) -> Self {
         let [a, b, c, d, e, f, g, h] = LANE_BLOCKS;
         Self(on_registers!({
-            let index = _mm512_sub_epi64(
-                _mm512_set1_epi64(last),
-                _mm512_setr_epi64(a, b, c, d, e, f, g, h),
-            );
-            let used = _mm512_cmpge_epi64_mask(index, _mm512_setzero_si512());
+            let from = _mm512_setr_epi64(7 - a, 7 - b, 7 - c, 7 - d, 7 - e, 7 - f, 7 - g, 7 - h);
             [
-                _mm512_maskz_permutex2var_epi64(used, low[0], index, high[0]),
-                _mm512_maskz_permutex2var_epi64(used, low[1], index, high[1]),
-                _mm512_maskz_permutex2var_epi64(used, low[2], index, high[2]),
+                _mm512_permutexvar_epi64(from, self.0[0]),
+                _mm512_permutexvar_epi64(from, self.0[1]),
+                _mm512_permutexvar_epi64(from, self.0[2]),
             ]
         }))
     }

@@ -1,13 +1,16 @@
 //! Poly1305 in eight lanes of 44-bit limbs.
 //!
-//! Each lane sums every eighth block, with the latest not yet multiplied. A turn of the loop takes
-//! sixteen blocks for one carry: h·r¹⁶ + earlier·r⁸ + later. The end multiplies each lane by its
-//! own power.
+//! Each lane sums every eighth block, with the latest not yet multiplied. The blocks that don't fill
+//! a group of eight go first, as if zeros came before them, so the last group is always whole. The
+//! end multiplies its lanes by r⁸ down to r.
 
 use super::limbs44::{HasIfma, Multiplier, Numbers};
 use crate::leaf::mac::{Mac, MacBlock};
 
-/// Absorbs `blocks`, of which there must be at least eight.
+/// This many groups repay computing r¹⁶, with which two groups take one carry.
+const PAIRED_FROM: usize = 4;
+
+/// Absorbs `blocks`, of which there must be at least one.
 #[inline(always)]
 pub(super) fn absorb(cpu: impl HasIfma, mac: &mut Mac, blocks: &[MacBlock]) {
     // Each multiplication doubles the run of powers: lane i ends with r^(i + 1).
@@ -16,41 +19,31 @@ pub(super) fn absorb(cpu: impl HasIfma, mac: &mut Mac, blocks: &[MacBlock]) {
     let four = two.spread(1, 0b1100_1100).times(two.multiplier()).carry();
     let eight = four.spread(3, 0b1111_0000).times(four.multiplier()).carry();
     let r8 = eight.spread(7, 0xff);
-    let sixteen = r8.times(eight.multiplier()).carry();
-    let strides = [r8.multiplier(), sixteen.spread(7, 0xff).multiplier()];
+    let stride = r8.multiplier();
 
-    let (eights, left) = blocks.as_chunks();
-    let mut sums = Numbers::load(cpu, &eights[0]).add(Numbers::splat(cpu, mac.sum, 1));
-    let (sixteens, odd) = eights[1..].as_chunks();
-    for blocks in sixteens {
-        sums = absorb_sixteen(cpu, sums, &strides, blocks);
+    let (first, groups) = blocks.split_at((blocks.len() - 1) % 8 + 1);
+    let (mut sums, mut groups) = (Numbers::load_first(cpu, mac.sum, first), groups.as_chunks().0);
+    if groups.len() >= PAIRED_FROM {
+        let (r16, pairs) = (r8.times(stride).carry().multiplier(), groups.as_rchunks());
+        if let [group] = pairs.0 {
+            sums = absorb_eight(cpu, sums, stride, group);
+        }
+        for [earlier, later] in pairs.1 {
+            sums = Numbers::load(cpu, later)
+                .columns()
+                .add_product(Numbers::load(cpu, earlier), stride)
+                .add_product(sums, r16)
+                .carry();
+        }
+        groups = &[];
     }
-    if let [blocks] = odd {
-        sums = Numbers::load(cpu, blocks)
-            .columns()
-            .add_product(sums, strides[0])
-            .carry();
+    for group in groups {
+        sums = absorb_eight(cpu, sums, stride, group);
     }
-
-    // With n blocks left, block i of them takes r^(n − i), and lane i's sum r^(n + 8 − i).
-    let (powers, n) = ([eight, sixteen], left.len() as i64);
-    mac.sum = Numbers::load_some(cpu, left)
-        .times(Numbers::look_up(powers, n - 1).multiplier())
-        .add_product(sums, Numbers::look_up(powers, n + 7).multiplier())
-        .carry()
-        .total();
+    mac.sum = sums.times(eight.falling().multiplier()).carry().total();
 }
 
 #[inline(always)]
-fn absorb_sixteen(
-    cpu: impl HasIfma,
-    sums: Numbers,
-    [r8, r16]: &[Multiplier; 2],
-    [earlier, later]: &[[MacBlock; 8]; 2],
-) -> Numbers {
-    Numbers::load(cpu, later)
-        .columns()
-        .add_product(Numbers::load(cpu, earlier), *r8)
-        .add_product(sums, *r16)
-        .carry()
+fn absorb_eight(cpu: impl HasIfma, sums: Numbers, r8: Multiplier, group: &[MacBlock; 8]) -> Numbers {
+    Numbers::load(cpu, group).columns().add_product(sums, r8).carry()
 }
