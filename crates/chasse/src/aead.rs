@@ -169,7 +169,7 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
     }
 
     /// [`seal_in_place`](Self::seal_in_place) or [`seal_into`](Self::seal_into), as `text` has it.
-    #[inline]
+    #[inline(always)]
     pub fn seal_text(
         &self,
         nonce: &[u8; NONCE_LEN],
@@ -180,7 +180,7 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
     }
 
     /// [`open_in_place`](Self::open_in_place) or [`open_into`](Self::open_into), as `text` has it.
-    #[inline]
+    #[inline(always)]
     pub fn open_text(
         &self,
         nonce: &[u8; NONCE_LEN],
@@ -250,7 +250,7 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         Ok(sealed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn seal_on(
         &self,
         backend: Backend,
@@ -269,7 +269,7 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         Ok(tag.to_le_bytes())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn open_on(
         &self,
         backend: Backend,

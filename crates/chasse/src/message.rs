@@ -19,7 +19,10 @@ pub(crate) const MAX_TEXT_LEN: u64 = u32::MAX as u64 * BLOCK_LEN as u64;
 const EARLY_AAD_LEN: usize = 64;
 
 /// From this length on, going straight to the text repays the MAC steps that it can't hide.
-const LONG_PIECE: usize = 3 * Backend::CRYPT_UNIT;
+const LONG_PIECE: usize = 3072;
+
+/// The same on a back end whose refills hide no steps either.
+const LONG_PIECE_UNWOVEN: usize = WINDOW_LEN;
 
 /// A message in progress, in either direction. A piece of text takes one of three ways:
 ///
@@ -27,7 +30,7 @@ const LONG_PIECE: usize = 3 * Backend::CRYPT_UNIT;
 ///   first piece, which goes to the kernel for whole messages.
 /// - Later pieces draw on a *window* that holds a pass of keystream, and leave their ciphertext in
 ///   its place. The pass that refills the window hashes that ciphertext.
-/// - A long piece has its whole passes done directly.
+/// - A long piece goes straight to the kernel, which leaves the rest of its last block in the window.
 ///
 /// ```text
 /// window:  | done with | ciphertext, not yet hashed | keystream |
@@ -167,23 +170,30 @@ impl Message {
     }
 
     fn later_piece(&mut self, opens: bool, mut text: Text<'_>) {
-        if self.text_len == 0 {
+        let long = if self.text_len == 0 {
             self.end_aad(text.len());
-        }
+            // Most messages have no second piece, so a refill would be wasted.
+            1
+        } else if self.backend.weaves() {
+            LONG_PIECE
+        } else {
+            LONG_PIECE_UNWOVEN
+        };
         while !text.is_empty() {
-            if self.used == self.filled {
-                self.refill();
-            }
             let spare = (self.filled - self.used).min(text.len());
-            let direct = self.before_wrap(self.text_len + spare as u64, text.len() - spare);
+            let position = self.text_len + spare as u64;
+            let direct = self.before_wrap(position, text.len() - spare);
+            // The spare bytes have to finish the cipher's block, and the MAC's.
+            let can_go_on = position.is_multiple_of(BLOCK_LEN as u64) && (spare >= MAC_BLOCK_LEN || !self.is_legacy);
             let piece;
-            // The spare bytes have to finish the MAC's block before the kernel can carry on.
-            if direct >= LONG_PIECE && spare >= MAC_BLOCK_LEN {
-                (piece, text) = text.split_at(spare + direct - direct % Backend::CRYPT_UNIT);
+            if direct >= long && can_go_on {
+                (piece, text) = text.split_at(spare + direct);
                 self.long_piece(opens, piece);
-            } else {
+            } else if spare > 0 {
                 (piece, text) = text.split_at(spare);
                 self.exchange(opens, piece);
+            } else {
+                self.refill();
             }
         }
     }
@@ -201,7 +211,7 @@ impl Message {
     ///
     /// ```text
     /// text:  | finishes the MAC's block | whole MAC blocks …                 | tail |
-    ///        | keystream from the window       | whole passes                       |
+    ///        | keystream from the window       | from the kernel                    |
     ///        0                         hashed  head
     /// ```
     ///
@@ -212,22 +222,24 @@ impl Message {
         let hashed = self.poly.missing();
         let tail = len - (len - hashed) % MAC_BLOCK_LEN;
         let first = block_at(&self.key, self.first_row, self.text_len + head as u64);
-        let keystream = &self.window[self.used..];
+        let (keystream, mut last_block) = (&self.window[self.used..], Secret::ZERO);
         if opens {
             self.poly.update(&text.input()[..hashed]);
             self.poly.buffer(&text.input()[tail..]);
-            self.backend
-                .crypt(true, &first, self.poly.mac_mut(), &mut text, head, hashed);
-            bytes::xor(text.slice(0..head), keystream);
         } else {
             bytes::xor(text.slice(0..head), keystream);
             self.poly.update(&text.output()[..hashed]);
-            self.backend
-                .crypt(false, &first, self.poly.mac_mut(), &mut text, head, hashed);
+        }
+        self.backend.crypt(opens, &first, self.poly.mac_mut(), &mut text, head, hashed, &mut last_block);
+        if opens {
+            bytes::xor(text.slice(0..head), keystream);
+        } else {
             self.poly.buffer(&text.output()[tail..]);
         }
-        (self.hashed, self.used) = (self.filled, self.filled);
         self.text_len += len as u64;
+        self.window[..BLOCK_LEN].copy_from_slice(&*last_block);
+        let used = (len - head - 1) % BLOCK_LEN + 1;
+        (self.hashed, self.used, self.filled) = (used, used, BLOCK_LEN);
     }
 
     /// Computes keystream from the block that holds the next byte of text, and hashes the window.

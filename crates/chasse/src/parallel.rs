@@ -33,6 +33,9 @@ use crate::leaf::text::Text;
 /// Text is halved until it is shorter than this: long enough to dwarf the cost of waking a thread.
 const SPLIT_FROM: usize = 512 * 1024;
 
+/// Every part is a multiple of this: whole passes on every back end.
+const PART_UNIT: usize = 1024;
+
 /// [`Aead::seal_in_place`] on all threads.
 pub fn seal_in_place<const NONCE_LEN: usize>(
     cipher: &Aead<NONCE_LEN>,
@@ -131,7 +134,7 @@ fn run<const NONCE_LEN: usize>(
 ) -> Result<u128, Error> {
     let len = text.len();
     Aead::<NONCE_LEN>::check_len(len)?;
-    let (shared, end) = text.split_at(len - len % Backend::CRYPT_UNIT);
+    let (shared, end) = text.split_at(len - len % PART_UNIT);
     let mut message = cipher.message(nonce);
     message.update_aad(aad)?;
     message.delegate(shared.len(), |first, mac| {
@@ -144,7 +147,7 @@ fn run<const NONCE_LEN: usize>(
 /// Each part is hashed from zero, and the sums are joined through powers of r.
 fn run_parts(backend: Backend, opens: bool, first: Input<'_>, mac: &mut Mac, mut text: Text<'_>) {
     if text.len() < SPLIT_FROM {
-        return backend.crypt(opens, &first, mac, &mut text, 0, 0);
+        return backend.crypt(opens, &first, mac, &mut text, 0, 0, &mut [0; BLOCK_LEN]);
     }
     let (left, right) = halves(text);
     let (right_first, right_blocks) = (
@@ -179,6 +182,6 @@ fn withdraw_parts(backend: Backend, input: Input<'_>, position: usize, text: Tex
 }
 
 fn halves(text: Text<'_>) -> (Text<'_>, Text<'_>) {
-    let middle = (text.len() / 2).next_multiple_of(Backend::CRYPT_UNIT);
+    let middle = (text.len() / 2).next_multiple_of(PART_UNIT);
     text.split_at(middle)
 }

@@ -31,7 +31,7 @@
 use core::fmt;
 
 use crate::aead::{ChaCha20Poly1305, withdraw};
-use crate::dispatch::Backend;
+use crate::dispatch::{Backend, prefetch};
 use crate::leaf::block::{Input, KEY_LEN};
 use crate::leaf::error::Error;
 use crate::leaf::job::{Forged, Job, blocks_for};
@@ -146,6 +146,7 @@ impl Sender {
         aad: &[u8],
         text: Text<'_>,
     ) -> Result<[u8; TAG_LEN], Error> {
+        prefetch(&self.end);
         self.check(number)?;
         let Some(skipped) = self.end.find(number, text.len()) else {
             return self.seal_plainly(
@@ -296,6 +297,7 @@ impl Receiver {
         text: Text<'_>,
         tag: &[u8; TAG_LEN],
     ) -> Result<(), Error> {
+        prefetch(&self.end);
         let Some(skipped) = self.end.find(number, text.len()) else {
             return self.open_plainly(
                 number,

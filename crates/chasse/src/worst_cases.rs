@@ -186,7 +186,7 @@ fn absorb(backend: Backend, sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> Sum 
 /// Hashes `blocks` as ciphertext, while it encrypts or decrypts as many whole passes as end them.
 fn crypt(backend: Backend, opens: bool, sum: Sum, key: &MacKey, blocks: &[MacBlock]) -> Sum {
     let mut bytes = blocks.concat();
-    let (start, len) = (bytes.len() % Backend::CRYPT_UNIT, bytes.len());
+    let (start, len) = (bytes.len() % 1024, bytes.len());
     if start == len {
         return absorb(backend, sum, key, blocks);
     }
@@ -197,7 +197,7 @@ fn crypt(backend: Backend, opens: bool, sum: Sum, key: &MacKey, blocks: &[MacBlo
         backend.xor_keystream(&Input::BLANK, Rounds::TWENTY, passes, &mut [0; BLOCK_LEN]);
     }
     sum_after(sum, key, |mac| {
-        backend.crypt(opens, &Input::BLANK, mac, text, start, 0)
+        backend.crypt(opens, &Input::BLANK, mac, text, start, 0, &mut [0; 64])
     })
 }
 

@@ -46,6 +46,18 @@ macro_rules! no_step {
     };
 }
 
+/// Starts to bring all of `value` into the cache, so that its misses overlap. Only x86-64 does.
+#[inline(always)]
+pub(crate) fn prefetch<T>(_value: &T) {
+    #[cfg(all(x86_backends, target_arch = "x86_64"))]
+    for offset in (0..size_of::<T>()).step_by(64) {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        let line = core::ptr::from_ref(_value).cast::<i8>().wrapping_add(offset);
+        // SAFETY: the target has SSE, and a prefetch is only a hint.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(line) };
+    }
+}
+
 #[cfg(x86_backends)]
 #[macro_use]
 mod x86_shuffles;

@@ -5,3 +5,5 @@ mod backend;
 mod operations;
 
 pub use backend::Backend;
+
+pub(crate) use crate::backend::prefetch;

@@ -33,6 +33,16 @@ impl Backend {
         dispatch!(self, |_machine| Some(lanes_of(_machine)), None)
     }
 
+    /// Whether a whole pass hides the MAC of as much text.
+    #[inline]
+    pub(crate) fn weaves(self) -> bool {
+        #[cfg(vector_kernels)]
+        fn weaves_on<M: Simd>(_: M) -> bool {
+            M::UNWOVEN_FROM > M::PASS_LEN
+        }
+        dispatch!(self, |_machine| weaves_on(_machine), false)
+    }
+
     /// Writes the key that HChaCha derives from `input`.
     #[inline(never)]
     pub(crate) fn hchacha(self, input: &Input<'_>, rounds: Rounds, subkey: &mut [u8; KEY_LEN]) {
@@ -130,11 +140,11 @@ impl Backend {
         }
     }
 
-    /// Encrypts or decrypts `text[start..]`, a positive multiple of [`Self::CRYPT_UNIT`], with the
-    /// keystream from `first` on. Absorbs every whole block of ciphertext from `hashed` on, which
-    /// must not be after `start`. Before `start`, the ciphertext is the output when encrypting and
-    /// the input when decrypting.
+    /// Encrypts or decrypts `text[start..]`, as `xor_keystream` does. Absorbs every whole block of
+    /// ciphertext from `hashed` on, which must not be after `start`. Before `start`, the ciphertext
+    /// is the output when encrypting and the input when decrypting.
     #[inline(never)]
+    #[allow(clippy::too_many_arguments)]
     pub(crate) fn crypt(
         self,
         opens: bool,
@@ -143,25 +153,23 @@ impl Backend {
         text: &mut Text<'_>,
         start: usize,
         hashed: usize,
+        last_block: &mut Block,
     ) {
-        debug_assert!(hashed <= start && (text.len() - start).is_multiple_of(Self::CRYPT_UNIT));
+        debug_assert!(hashed <= start);
         if opens {
             dispatch!(
                 self,
-                |m| pieces::crypt::<_, true>(m, first, mac, text, start, hashed),
-                serial::crypt::<_, true>(m, first, mac, text, start, hashed)
+                |m| pieces::crypt::<_, true>(m, first, mac, text, start, hashed, last_block),
+                serial::crypt::<_, true>(m, first, mac, text, start, hashed, last_block)
             );
         } else {
             dispatch!(
                 self,
-                |m| pieces::crypt::<_, false>(m, first, mac, text, start, hashed),
-                serial::crypt::<_, false>(m, first, mac, text, start, hashed)
+                |m| pieces::crypt::<_, false>(m, first, mac, text, start, hashed, last_block),
+                serial::crypt::<_, false>(m, first, mac, text, start, hashed, last_block)
             );
         }
     }
-
-    /// A whole number of passes on every back end.
-    pub(crate) const CRYPT_UNIT: usize = 1024;
 
     /// Absorbs the whole blocks in `window[unhashed]`, and then overwrites the window's start with
     /// as much ChaCha20 keystream as suits the back end. Returns how much.

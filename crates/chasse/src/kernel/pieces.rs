@@ -3,12 +3,11 @@
 
 use core::ops::Range;
 
-use super::fused;
 use super::layout::Run;
 use super::machine::{Depth, absorb, call_and_wipe};
-use super::pass;
 use super::simd::Simd;
-use crate::leaf::block::{Input, WINDOW_LEN};
+use super::{fused, pass, stream};
+use crate::leaf::block::{BLOCK_LEN, Block, Input, WINDOW_LEN};
 use crate::leaf::mac::Mac;
 use crate::leaf::text::{Text, Work};
 
@@ -20,18 +19,24 @@ pub(crate) fn crypt<M: Simd, const OPEN: bool>(
     text: &mut Text<'_>,
     start: usize,
     hashed: usize,
+    last_block: &mut Block,
 ) {
     call_and_wipe(
         machine,
         Depth::Passes,
         #[inline(always)]
         move || {
-            let span = start..text.len();
-            if OPEN {
-                // The MAC leads, so it reaches the end first.
-                fused::decrypt(machine, *first, mac, text, span, hashed);
+            let len = text.len();
+            let ragged = len - (len - start) % M::PASS_LEN;
+            let hashed = if OPEN {
+                let hashed = fused::decrypt(machine, *first, mac, text, start..ragged, hashed);
+                fused::absorb_from(machine, mac, text.input(), hashed)
             } else {
-                let hashed = fused::encrypt(machine, *first, mac, text, span, hashed);
+                fused::encrypt(machine, *first, mac, text, start..ragged, hashed)
+            };
+            let run = Run::starting_at(first.skip((ragged - start) / BLOCK_LEN));
+            stream::xor_ragged(machine, run, text.slice(ragged..len), last_block);
+            if !OPEN {
                 fused::absorb_from(machine, mac, text.output(), hashed);
             }
         },

@@ -102,6 +102,7 @@ pub(crate) fn crypt<M: Serial, const OPEN: bool>(
     text: &mut Text<'_>,
     start: usize,
     hashed: usize,
+    last_block: &mut Block,
 ) {
     call_and_wipe(machine, Depth::Passes, || {
         if OPEN {
@@ -112,7 +113,7 @@ pub(crate) fn crypt<M: Serial, const OPEN: bool>(
             *first,
             Rounds::TWENTY,
             text.slice(span),
-            &mut [0; BLOCK_LEN],
+            last_block,
         );
         if !OPEN {
             absorb(machine, mac, text.output()[hashed..].as_chunks().0);

@@ -44,19 +44,25 @@ pub(crate) fn xor_keystream<M: Simd>(
     } else if !whole.is_empty() {
         pass::steady_bare(machine, *first, rounds, whole);
     }
+    xor_ragged(machine, run, ragged, last_block);
+}
+
+/// The same for less than a pass.
+#[inline(always)]
+pub(crate) fn xor_ragged<M: Simd>(machine: M, run: Run<'_>, ragged: Text<'_>, last_block: &mut Block) {
     if ragged.is_empty() {
         return;
     }
     if ragged.len() <= layout::most_in_rows::<M>() * BLOCK_LEN {
-        xor_ragged::<M, true>(machine, Depth::Rows, run, ragged, last_block);
+        xor_in_layout::<M, true>(machine, Depth::Rows, run, ragged, last_block);
     } else {
-        xor_ragged::<M, false>(machine, Depth::Passes, run, ragged, last_block);
+        xor_in_layout::<M, false>(machine, Depth::Passes, run, ragged, last_block);
     }
 }
 
 /// The row layout has a copy of its own, which has little stack to wipe.
 #[inline(always)]
-fn xor_ragged<M: Simd, const IN_ROWS: bool>(
+fn xor_in_layout<M: Simd, const IN_ROWS: bool>(
     machine: M,
     depth: Depth,
     run: Run<'_>,
