@@ -44,6 +44,9 @@ const WINDOW: usize = 32;
 /// Fewer packets than this are faster one by one, in the row layout.
 const FEWEST_TO_SHARE: usize = 3;
 
+/// Where passes hide no MAC, sharing only fills lanes, and a longer packet is faster alone.
+const LONGEST_UNWOVEN: usize = 768;
+
 /// One packet of a batch: its cipher, nonce and associated data, and the buffer that it works in.
 ///
 /// `Packet::default()` is an empty slot, which a batch skips.
@@ -280,10 +283,15 @@ fn process_together<const NONCE_LEN: usize, const OPEN: bool>(
     let mut jobs = core::array::from_fn::<_, WINDOW, _>(|_| BatchJob::blank());
     // Which packet each job is.
     let (mut places, mut count) = ([0_u8; WINDOW], 0);
+    let longest = if backend.weaves() {
+        usize::MAX
+    } else {
+        LONGEST_UNWOVEN
+    };
     for (place, (packet, subkey)) in window.iter_mut().zip(&mut subkeys).enumerate() {
         let len = packet.buffer.len().checked_sub(TAG_LEN);
         if packet.is_waiting::<OPEN>()
-            && len.is_some_and(|len| Aead::<NONCE_LEN>::check_len(len).is_ok())
+            && len.is_some_and(|len| len <= longest && Aead::<NONCE_LEN>::check_len(len).is_ok())
             && let (Some(cipher), Some(nonce)) = (packet.cipher, packet.nonce.first_chunk())
         {
             let job = &mut jobs[count];

@@ -184,7 +184,8 @@ impl Message {
             let position = self.text_len + spare as u64;
             let direct = self.before_wrap(position, text.len() - spare);
             // The spare bytes have to finish the cipher's block, and the MAC's.
-            let can_go_on = position.is_multiple_of(BLOCK_LEN as u64) && (spare >= MAC_BLOCK_LEN || !self.is_legacy);
+            let can_go_on = position.is_multiple_of(BLOCK_LEN as u64)
+                && (spare >= MAC_BLOCK_LEN || !self.is_legacy);
             let piece;
             if direct >= long && can_go_on {
                 (piece, text) = text.split_at(spare + direct);
@@ -230,7 +231,15 @@ impl Message {
             bytes::xor(text.slice(0..head), keystream);
             self.poly.update(&text.output()[..hashed]);
         }
-        self.backend.crypt(opens, &first, self.poly.mac_mut(), &mut text, head, hashed, &mut last_block);
+        self.backend.crypt(
+            opens,
+            &first,
+            self.poly.mac_mut(),
+            &mut text,
+            head,
+            hashed,
+            &mut last_block,
+        );
         if opens {
             bytes::xor(text.slice(0..head), keystream);
         } else {

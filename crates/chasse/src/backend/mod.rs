@@ -52,7 +52,9 @@ pub(crate) fn prefetch<T>(_value: &T) {
     #[cfg(all(x86_backends, target_arch = "x86_64"))]
     for offset in (0..size_of::<T>()).step_by(64) {
         use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        let line = core::ptr::from_ref(_value).cast::<i8>().wrapping_add(offset);
+        let line = core::ptr::from_ref(_value)
+            .cast::<i8>()
+            .wrapping_add(offset);
         // SAFETY: the target has SSE, and a prefetch is only a hint.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(line) };
     }

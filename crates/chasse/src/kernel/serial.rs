@@ -109,12 +109,7 @@ pub(crate) fn crypt<M: Serial, const OPEN: bool>(
             absorb(machine, mac, text.input()[hashed..].as_chunks().0);
         }
         let span = start..text.len();
-        machine.xor(
-            *first,
-            Rounds::TWENTY,
-            text.slice(span),
-            last_block,
-        );
+        machine.xor(*first, Rounds::TWENTY, text.slice(span), last_block);
         if !OPEN {
             absorb(machine, mac, text.output()[hashed..].as_chunks().0);
         }

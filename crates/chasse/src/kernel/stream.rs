@@ -49,7 +49,12 @@ pub(crate) fn xor_keystream<M: Simd>(
 
 /// The same for less than a pass.
 #[inline(always)]
-pub(crate) fn xor_ragged<M: Simd>(machine: M, run: Run<'_>, ragged: Text<'_>, last_block: &mut Block) {
+pub(crate) fn xor_ragged<M: Simd>(
+    machine: M,
+    run: Run<'_>,
+    ragged: Text<'_>,
+    last_block: &mut Block,
+) {
     if ragged.is_empty() {
         return;
     }

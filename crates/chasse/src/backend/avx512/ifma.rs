@@ -1,5 +1,8 @@
 //! AVX-512 with IFMA: sixteen blocks a pass, and Poly1305 in eight lanes. Those outrun woven steps
 //! on all but short texts, so the MAC runs before or after the cipher.
+//!
+//! Between the rounds it would be no faster on Intel's cores, where either alone fills both vector
+//! ports. Giving some blocks to woven steps is slower, since those use the same ports.
 
 use super::limbs44::HasIfma;
 use super::poly1305;
@@ -42,7 +45,7 @@ unsafe impl HasIfma for Ifma {}
 call_with_features!(Ifma, "avx2,bmi2,avx512f,avx512vl,avx512bw,avx512ifma");
 
 impl Machine for Ifma {
-    const ABSORB_FROM: usize = 288;
+    const ABSORB_FROM: usize = 224;
     const STACK: [usize; 6] = [256, 512, 768, 1024, 1792, 4096];
 
     #[inline(always)]
@@ -66,6 +69,7 @@ impl Simd for Ifma {
     type Narrow = Ymm<Self>;
     type Unwoven = Self;
 
+    /// A shorter text is mostly hidden by the one pass that a queue runs for it.
     const UNWOVEN_FROM: usize = 640;
 
     #[inline(always)]

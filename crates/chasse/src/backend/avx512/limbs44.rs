@@ -129,7 +129,10 @@ impl Numbers {
             let middle =
                 _mm512_or_si512(_mm512_srli_epi64::<44>(low), _mm512_slli_epi64::<20>(high));
             let mask = _mm512_set1_epi64(MASK_44 as i64);
-            let top = _mm512_or_si512(_mm512_srli_epi64::<24>(high), _mm512_maskz_set1_epi64(marked, 1 << 40));
+            let top = _mm512_or_si512(
+                _mm512_srli_epi64::<24>(high),
+                _mm512_maskz_set1_epi64(marked, 1 << 40),
+            );
             [
                 _mm512_and_si512(low, mask),
                 _mm512_and_si512(middle, mask),

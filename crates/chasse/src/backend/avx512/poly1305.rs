@@ -22,7 +22,10 @@ pub(super) fn absorb(cpu: impl HasIfma, mac: &mut Mac, blocks: &[MacBlock]) {
     let stride = r8.multiplier();
 
     let (first, groups) = blocks.split_at((blocks.len() - 1) % 8 + 1);
-    let (mut sums, mut groups) = (Numbers::load_first(cpu, mac.sum, first), groups.as_chunks().0);
+    let (mut sums, mut groups) = (
+        Numbers::load_first(cpu, mac.sum, first),
+        groups.as_chunks().0,
+    );
     if groups.len() >= PAIRED_FROM {
         let (r16, pairs) = (r8.times(stride).carry().multiplier(), groups.as_rchunks());
         if let [group] = pairs.0 {
@@ -44,6 +47,14 @@ pub(super) fn absorb(cpu: impl HasIfma, mac: &mut Mac, blocks: &[MacBlock]) {
 }
 
 #[inline(always)]
-fn absorb_eight(cpu: impl HasIfma, sums: Numbers, r8: Multiplier, group: &[MacBlock; 8]) -> Numbers {
-    Numbers::load(cpu, group).columns().add_product(sums, r8).carry()
+fn absorb_eight(
+    cpu: impl HasIfma,
+    sums: Numbers,
+    r8: Multiplier,
+    group: &[MacBlock; 8],
+) -> Numbers {
+    Numbers::load(cpu, group)
+        .columns()
+        .add_product(sums, r8)
+        .carry()
 }
