@@ -9,6 +9,8 @@ export CHASSE_CACHE=${CHASSE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/chasse}
 # The public known-answer files, which are not part of the repository.
 export CHASSE_VECTORS=${CHASSE_VECTORS:-$(dirname "$PWD")/shared/vectors}
 mkdir -p "$CHASSE_CACHE"
+# A script builds each thing once.
+export CARGO_INCREMENTAL=0
 
 # apt_install PACKAGE...: Debian packages.
 apt_install() {

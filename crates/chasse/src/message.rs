@@ -288,8 +288,12 @@ impl Message {
             row: self.first_row,
         };
         let keystream = &mut Text::in_place(&mut self.window[..len]);
-        self.backend
-            .xor_keystream(&input, Rounds::TWENTY, keystream, &mut [0; BLOCK_LEN]);
+        self.backend.xor_keystream(
+            &input,
+            Rounds::TWENTY,
+            keystream,
+            &mut Secret([0; BLOCK_LEN]),
+        );
         *self.poly.mac_mut() = Mac::new(mac_key(&self.window));
         self.poly.update(&self.early_aad[..self.aad_len as usize]);
         (self.is_keyed, self.hashed, self.used, self.filled) = (true, BLOCK_LEN, BLOCK_LEN, len);

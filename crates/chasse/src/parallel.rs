@@ -27,7 +27,7 @@ use crate::leaf::block::{BLOCK_LEN, Input};
 use crate::leaf::error::Error;
 use crate::leaf::mac::power::join;
 use crate::leaf::mac::{MAC_BLOCK_LEN, Mac, Sum, TAG_LEN};
-use crate::leaf::secret::{verify, wipe_stack};
+use crate::leaf::secret::{Secret, verify, wipe_stack};
 use crate::leaf::text::Text;
 
 /// Text is halved until it is shorter than this: long enough to dwarf the cost of waking a thread.
@@ -147,7 +147,15 @@ fn run<const NONCE_LEN: usize>(
 /// Each part is hashed from zero, and the sums are joined through powers of r.
 fn run_parts(backend: Backend, opens: bool, first: Input<'_>, mac: &mut Mac, mut text: Text<'_>) {
     if text.len() < SPLIT_FROM {
-        return backend.crypt(opens, &first, mac, &mut text, 0, 0, &mut [0; BLOCK_LEN]);
+        return backend.crypt(
+            opens,
+            &first,
+            mac,
+            &mut text,
+            0,
+            0,
+            &mut Secret([0; BLOCK_LEN]),
+        );
     }
     let (left, right) = halves(text);
     let (right_first, right_blocks) = (

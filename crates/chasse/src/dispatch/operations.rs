@@ -66,7 +66,7 @@ impl Backend {
     }
 
     /// XORs `text` with the keystream from `first` on. If that uses only part of its last block,
-    /// the block is left in `last_block`.
+    /// the block is left in `last_block`. That may hold keystream in any case, and must be wiped.
     #[inline(never)]
     pub(crate) fn xor_keystream(
         self,

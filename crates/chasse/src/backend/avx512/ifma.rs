@@ -46,7 +46,7 @@ call_with_features!(Ifma, "avx2,bmi2,avx512f,avx512vl,avx512bw,avx512ifma");
 
 impl Machine for Ifma {
     const ABSORB_FROM: usize = 224;
-    const STACK: [usize; 6] = [256, 512, 768, 1024, 1792, 4096];
+    const STACK: [usize; 6] = [256, 512, 1024, 1024, 1792, 4096];
 
     #[inline(always)]
     fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
