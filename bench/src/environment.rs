@@ -46,6 +46,7 @@ fn cpu() -> Option<String> {
     };
     // Hypervisors blur the name, but leave the family and model.
     let (name, family, model) = (field("model name")?, field("cpu family")?, field("model")?);
+    let name = name.replace("(R)", "").replace(" Processor", "");
     Some(format!("{name} (family {family}, model {model})"))
 }
 

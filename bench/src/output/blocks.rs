@@ -7,7 +7,7 @@ use super::sheets;
 use crate::results::{ABSENT, Report, Role, Row, Sheet, Table, Unit};
 use crate::stats::Statistic;
 
-/// `KIND SUITE/TABLE...; at ROW, ROW; for CONTESTANT; over RIVAL; as NAME, NAME`
+/// `KIND SUITE/TABLE...; at ROW, ROW; for CONTESTANT; over RIVAL; as NAME, NAME; on CPU`
 #[derive(Default)]
 struct Request<'a> {
     sources: Vec<&'a str>,
@@ -15,6 +15,8 @@ struct Request<'a> {
     contestant: Option<&'a str>,
     rival: Option<&'a str>,
     names: Vec<&'a str>,
+    /// Part of a CPU's name.
+    cpu: &'a str,
 }
 
 /// `None` if no CPU has the figures.
@@ -33,7 +35,8 @@ pub fn answer(text: &str, reports: &[Report]) -> Result<Option<String>> {
             ("for", name) => request.contestant = Some(name),
             ("over", name) => request.rival = Some(name),
             ("as", names) => request.names = names.split(", ").collect(),
-            (word, _) => bail!("{text:?}: {word:?} is none of at, for, over and as"),
+            ("on", cpu) => request.cpu = cpu,
+            (word, _) => bail!("{text:?}: {word:?} is none of at, for, over, as and on"),
         }
     }
 
@@ -66,7 +69,9 @@ impl Request<'_> {
         let mut found = Vec::new();
         for (place, source) in self.sources.iter().enumerate() {
             let (suite, id) = source.split_once('/').unwrap_or((source, ""));
-            let reports = reports.iter().filter(|report| report.suite == suite);
+            let reports = reports
+                .iter()
+                .filter(|it| it.suite == suite && it.environment.cpu.contains(self.cpu));
             found.extend(reports.map(|report| (place, report, id)));
         }
         found
@@ -186,6 +191,7 @@ fn ratios_are_medians_and_a_gain_spans_the_cpus() {
     });
     let answer = |text| answer(text, &reports).unwrap();
     assert_eq!(answer("gain peers/seal; at 64 B").unwrap(), "1.50–3.0×");
+    assert_eq!(answer("gain peers/seal; at 64 B; on C").unwrap(), "1.50×");
     let inverse = answer("gain peers/seal; at 64 B; for ring; over chasse");
     assert_eq!(inverse.unwrap(), "0.33–0.67×");
     let tables = answer("ratios peers/none peers/seal; at 64 B; as No, Seal").unwrap();

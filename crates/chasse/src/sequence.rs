@@ -415,7 +415,7 @@ mod tests {
         let nonces = Nonces::big_endian(&[1; 12]);
         let rng = &mut fastrand::Rng::with_seed(1);
         for backend in Backend::available().filter(|backend| backend.lanes().is_some()) {
-            for usual in [0, 64, 130, 448, 576, 960, 1200] {
+            for usual in [0, 64, 100, 130, 300, 448, 576, 960, 1200] {
                 let mut sender = Sender::with_backend(&[7; 32], nonces, backend);
                 let mut receiver = Receiver::with_backend(&[7; 32], nonces, backend);
                 let (mut number, mut queued) = (0, [0, 0]);
