@@ -20,9 +20,9 @@ class Experiment:
 EXPERIMENTS = {
     "aarch64": Experiment(
         "aarch64",
-        ["neon", "ring"],
+        ["neon", "ring", "openssl"],
         [64, 256, 576, 1024, 1420, 4096, 16384],
-        ["neoverse-n1", "neoverse-v2", "cortex-a53"],
+        ["neoverse-n1", "neoverse-v2", "cortex-a53", "cortex-a57"],
     ),
     "armv7": Experiment(
         "armv7", ["neon", "portable", "ring", "ring-aes-128-gcm"], [64, 1024, 16384], []

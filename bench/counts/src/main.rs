@@ -1,6 +1,8 @@
 //! Runs calls of chasse inside [`counted`], where a tracer finds them: valgrind for `check.sh`,
 //! and qemu or this program's own single-stepping for `scripts/estimate`.
 
+#[cfg(feature = "openssl")]
+mod openssl;
 mod paths;
 #[path = "../../src/stepper.rs"]
 mod stepper;
@@ -63,6 +65,11 @@ fn main() -> Result<()> {
             "hot" => Backend::available().for_each(|backend| on(backend).all()),
             "ring" => on(Backend::portable()).seal_by_ring(&CHACHA20_POLY1305, number),
             "ring-aes-128-gcm" => on(Backend::portable()).seal_by_ring(&AES_128_GCM, number),
+            #[cfg(feature = "openssl")]
+            "openssl" => {
+                let mut text = vec![0; number];
+                trace(name, &mut || openssl::cipher_and_mac(&mut text));
+            }
             _ => on(Backend::from_name(name).context("no such back end here")?).seal(number),
         }
     }

@@ -273,7 +273,7 @@ fn process_alone<const NONCE_LEN: usize, const OPEN: bool>(
     }
 }
 
-/// Runs a window's waiting packets in shared passes, but for those too short or too long to open.
+/// Runs a window's waiting packets in shared passes, but for those too short, too long or faster alone.
 #[inline(never)] // so that only the callers that need it pay for the stack
 fn process_together<const NONCE_LEN: usize, const OPEN: bool>(
     backend: Backend,

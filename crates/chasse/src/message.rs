@@ -359,6 +359,7 @@ fn pieces_carry_a_64_bit_counter() {
             let mut message = Message::new(backend, Input::BLANK, true);
             message.key_mac(0);
             message.text_len = MAX_TEXT_LEN - before;
+            let mut opener = message.clone();
             let (mut text, mut expected) = ([0; 10_000], [0; 10_000]);
             message.crypt(false, Text::in_place(&mut text)).unwrap();
 
@@ -369,6 +370,12 @@ fn pieces_carry_a_64_bit_counter() {
                 text == expected,
                 "{backend}, {before} bytes before the carry"
             );
+
+            let (first, rest) = text.split_at_mut(100);
+            for piece in [first, rest] {
+                opener.crypt(true, Text::in_place(piece)).unwrap();
+            }
+            assert!(text == [0; 10_000] && opener.tag() == message.tag());
         }
     }
 }

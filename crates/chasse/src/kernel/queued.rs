@@ -168,7 +168,8 @@ pub(crate) fn seal<M: Simd>(
 /// ```
 ///
 /// The queue is refilled only when it is used up, so each message finds a pass in it at most. There
-/// is room for a second unless a pass has 16 lanes, and then the refill comes last.
+/// is room for a second unless a pass has 16 lanes, and then the refill comes last, or is left to
+/// the next message.
 #[inline(always)]
 pub(crate) fn open<M: Simd>(
     machine: M,

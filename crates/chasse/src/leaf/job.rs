@@ -16,8 +16,8 @@ pub(crate) struct Job<'a> {
     pub text: Text<'a>,
 }
 
-/// A failed open, with the bytes of the output that hold unverified plaintext. The range starts at
-/// a block boundary, and may be empty.
+/// A failed open, with the bytes of the output that hold unverified plaintext. The range is empty,
+/// or starts at a block boundary.
 pub(crate) struct Forged(pub Range<usize>);
 
 /// A message of a batch, which is worked on in place.
