@@ -78,7 +78,7 @@ static LAST_LANES: [u8; 9] = {
 
 impl Numbers {
     /// `sum` in the lanes of `mask`, and zero in the others.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn splat(_: impl HasIfma, Sum { low, high, top }: Sum, mask: u8) -> Self {
         let limbs = [
             low & MASK_44,
@@ -93,7 +93,7 @@ impl Numbers {
     }
 
     /// Eight blocks with their end markers.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn load(_: impl HasIfma, blocks: &[MacBlock; 8]) -> Self {
         let at = blocks.as_ptr().cast::<__m512i>();
         // SAFETY: the token proves AVX-512, and two unaligned loads cover the array exactly.
@@ -102,7 +102,7 @@ impl Numbers {
     }
 
     /// One to eight blocks, as the end of a group that starts with zeros. `sum` is added to the first.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn load_first(cpu: impl HasIfma, sum: Sum, blocks: &[MacBlock]) -> Self {
         let count = blocks.len();
         let (lanes, later_lanes) = (LAST_LANES[count], LAST_LANES[count - 1]);
@@ -142,7 +142,7 @@ impl Numbers {
     }
 
     /// Only for a block and the entering sum, which together stay within the limits.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn add(self, other: Self) -> Self {
         let (Self(a), Self(b)) = (self, other);
         Self(on_registers!([
@@ -179,7 +179,7 @@ impl Numbers {
         }))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn multiplier(self) -> Multiplier {
         let wrapped = on_registers!({
             let (zero, twenty) = (_mm512_setzero_si512(), _mm512_set1_epi64(20));
@@ -195,7 +195,7 @@ impl Numbers {
     }
 
     /// The start of a sum of products.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn columns(self) -> Columns {
         Columns {
             low: self.0,
@@ -203,7 +203,7 @@ impl Numbers {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn times(self, multiplier: Multiplier) -> Columns {
         Self([on_registers!(_mm512_setzero_si512()); 3])
             .columns()
@@ -211,7 +211,7 @@ impl Numbers {
     }
 
     /// The sum of all the lanes. Each limb's is under 2⁴⁸.
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     pub fn total(self) -> Sum {
         let [low, middle, top] = on_registers!([
             _mm512_reduce_add_epi64(self.0[0]) as u64,

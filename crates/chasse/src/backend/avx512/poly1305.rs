@@ -46,7 +46,7 @@ pub(super) fn absorb(cpu: impl HasIfma, mac: &mut Mac, blocks: &[MacBlock]) {
     mac.sum = sums.times(eight.falling().multiplier()).carry().total();
 }
 
-#[inline(always)]
+#[cfg_attr(not(unoptimised), inline(always))]
 fn absorb_eight(
     cpu: impl HasIfma,
     sums: Numbers,

@@ -27,7 +27,7 @@ impl<C: HasAvx512> Zmm<C> {
         Self(vector, PhantomData)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn rotate<const BITS: i32>(self) -> Self {
         Self::new(on_registers!(_mm512_rol_epi32::<BITS>(self.0)))
     }
@@ -42,12 +42,12 @@ fn pinned(mut x: __m512i) -> __m512i {
 }
 
 impl<C: HasAvx512> Word for Zmm<C> {
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn add(self, other: Self) -> Self {
         Self::new(on_registers!(_mm512_add_epi32(self.0, other.0)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn xor(self, other: Self) -> Self {
         Self::new(on_registers!(_mm512_xor_si512(self.0, other.0)))
     }
@@ -79,7 +79,7 @@ impl<C: HasAvx512> Vector for Zmm<C> {
 
     const ROWS: usize = 4;
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn splat(_: C, word: u32) -> Self {
         Self::new(on_registers!(_mm512_set1_epi32(word as i32)))
     }
@@ -131,7 +131,7 @@ impl<C: HasAvx512> Vector for Zmm<C> {
         Self::new(on_registers!(turn_rows!(_mm512_shuffle_epi32, self.0, BY)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn transpose_words(vectors: [Self; 4]) -> [Self; 4] {
         on_registers!(transpose_in_rows!(
             vectors,
@@ -142,7 +142,7 @@ impl<C: HasAvx512> Vector for Zmm<C> {
         ))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn order_blocks(rows: [Self; 4]) -> [Self; 4] {
         let (a, b, c, d) = (rows[0].0, rows[1].0, rows[2].0, rows[3].0);
         on_registers!({
@@ -164,7 +164,7 @@ impl<C: HasAvx512> Vector for Zmm<C> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(unoptimised), inline(always))]
     fn pinned(self) -> Self {
         Self::new(on_registers!(pinned(self.0)))
     }
