@@ -7,6 +7,7 @@ use chasse::quic::HeaderKey;
 use chasse::sequence::{Nonces, Receiver, Sender};
 use chasse::{Aead, Backend, Poly1305};
 use fastrand::Rng;
+use std::hint::black_box;
 use std::mem::ManuallyDrop;
 
 /// Padding can pick up stray bytes from the stack, which the promise doesn't cover. No secret is
@@ -15,9 +16,9 @@ const PADDING_ALLOWANCE: usize = 15;
 
 /// How many of the bytes that a dropped value leaves behind vary with its key. This finds a secret
 /// in any representation, such as Poly1305's limbs.
-fn key_dependent_bytes<T>(build: impl Fn(&[u8; 32]) -> T) -> usize {
+fn key_dependent_bytes<T>(build: impl Fn(&[u8; 32]) -> Box<T>) -> usize {
     let rng = &mut Rng::with_seed(1);
-    let images = [(); 8].map(|()| left_after_drop(Box::new(build(&random_array(rng)))));
+    let images = [(); 8].map(|()| left_after_drop(build(&random_array(rng))));
     (0..size_of::<T>())
         .filter(|&at| images.iter().any(|image| image[at] != images[0][at]))
         .count()
@@ -25,10 +26,15 @@ fn key_dependent_bytes<T>(build: impl Fn(&[u8; 32]) -> T) -> usize {
 
 #[track_caller]
 fn assert_wiped<T>(build: impl Fn(&[u8; 32], Backend) -> T) {
+    assert_wiped_in_box(|key, backend| Box::new(build(key, backend)));
+}
+
+#[track_caller]
+fn assert_wiped_in_box<T>(build: impl Fn(&[u8; 32], Backend) -> Box<T>) {
     for backend in Backend::available() {
         let context = format_args!("{} on {backend}", std::any::type_name::<T>());
         // The planted fault: without its destructor, the value must be caught.
-        let unwiped = key_dependent_bytes(|key| ManuallyDrop::new(build(key, backend)));
+        let unwiped = key_dependent_bytes(|key| Box::new(ManuallyDrop::new(*build(key, backend))));
         assert!(unwiped >= 32, "{context}: the secrets weren't found");
         let left = key_dependent_bytes(|key| build(key, backend));
         assert!(
@@ -91,13 +97,25 @@ fn a_window_of_keystream() {
     });
 }
 
+/// A sequence is aligned to a cache line, so it has more padding than the allowance. This keeps
+/// earlier secrets out of it.
+fn boxed_on_a_clean_stack<T>(build: impl Fn() -> T) -> Box<T> {
+    #[inline(never)]
+    fn call<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+    call(|| _ = black_box(&mut [0_u8; 32 << 10]));
+    call(|| Box::new(build()))
+}
+
 #[test]
 fn sequences_with_queued_keystream() {
     // TLS derives the IV from a secret.
     let nonces = |key: &[u8; 32]| Nonces::big_endian(key.first_chunk().unwrap());
     let run = |key: &[u8; 32], backend| {
-        let mut sender = Sender::with_backend(key, nonces(key), backend);
-        let mut receiver = Receiver::with_backend(key, nonces(key), backend);
+        let mut sender = boxed_on_a_clean_stack(|| Sender::with_backend(key, nonces(key), backend));
+        let mut receiver =
+            boxed_on_a_clean_stack(|| Receiver::with_backend(key, nonces(key), backend));
         for number in 0..6 {
             let text = &mut [0; 100];
             let tag = sender.seal_in_place(number, b"", text).unwrap();
@@ -105,6 +123,6 @@ fn sequences_with_queued_keystream() {
         }
         (sender, receiver)
     };
-    assert_wiped(|key, backend| run(key, backend).0);
-    assert_wiped(|key, backend| run(key, backend).1);
+    assert_wiped_in_box(|key, backend| run(key, backend).0);
+    assert_wiped_in_box(|key, backend| run(key, backend).1);
 }
