@@ -72,7 +72,12 @@ fn run(session: &mut Session) -> Result<()> {
         if !session.wants(id) || !is_installed(session) {
             continue;
         }
-        session.measure(id, title, &session.sizes([size]), |load| {
+        // The many files exist in one size only.
+        let loads = match id.ends_with("-each") {
+            true => vec![Load::Size(size)],
+            false => session.sizes([size]),
+        };
+        session.measure(id, title, &loads, |load| {
             let folder = match latest.take().filter(|it| it.0 == load) {
                 Some((_, folder)) => folder,
                 None => Rc::new(folder_for(load.longest())?),
