@@ -453,4 +453,24 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn a_receiver_follows_a_new_run_and_not_a_straggler() {
+        let nonces = Nonces::big_endian(&[1; 12]);
+        let mut receiver = Receiver::new(&[7; 32], nonces);
+        let mut expected_after = |number| {
+            let text = &mut [0; 64];
+            let tag = Sender::new(&[7; 32], nonces).seal_in_place(number, b"", text);
+            receiver
+                .open_in_place(number, b"", text, &tag.unwrap())
+                .unwrap();
+            receiver.end.ahead.expected
+        };
+        assert_eq!([0, 1, 2, 1000].map(&mut expected_after), [1, 2, 3, 1001]);
+        assert_eq!(
+            [500, 700, 1001].map(&mut expected_after),
+            [1001, 1001, 1002]
+        );
+        assert_eq!([20, 21, 22].map(&mut expected_after), [1002, 22, 23]);
+    }
 }
