@@ -73,6 +73,17 @@ impl Call for () {}
 #[inline(always)]
 pub(crate) fn wipe_stack(cpu: impl Call, len: usize) {
     const PIECE: usize = 128;
+    /// x86-64 aligns its stack to 16 bytes, and a 32-byte store that isn't aligned takes twice as
+    /// long. So one store clears each edge, and aligned ones, which overlap those, clear the middle.
+    const EDGE: usize = if cfg!(target_arch = "x86_64") { 32 } else { 0 };
+
+    #[inline(always)]
+    fn clear(bytes: &mut [MaybeUninit<u8>]) {
+        if !bytes.is_empty() {
+            bytes.fill(MaybeUninit::new(0));
+            zeroize::optimization_barrier(bytes);
+        }
+    }
 
     #[inline(always)]
     fn zero<const PIECES: usize>(cpu: impl Call) {
@@ -82,10 +93,18 @@ pub(crate) fn wipe_stack(cpu: impl Call, len: usize) {
                 // This takes the word that aligning the array would leave as it was.
                 let word = 0_u64;
                 zeroize::optimization_barrier(&word);
+                let area = &mut [[MaybeUninit::uninit(); PIECE]; PIECES];
+                let area = area.as_flattened_mut();
+                let middle = area.len() - EDGE;
+                clear(&mut area[..EDGE]);
+                clear(&mut area[middle..]);
+                let to_aligned = area.as_ptr().addr().wrapping_neg() % EDGE.max(1);
                 // Piece by piece, or the compiler would call `memset`, which is slower to start.
-                for piece in &mut [const { MaybeUninit::uninit() }; PIECES] {
-                    zeroize::optimization_barrier(piece.write([0_u8; PIECE]));
+                let (pieces, rest) = area[to_aligned..][..middle].as_chunks_mut::<PIECE>();
+                for piece in pieces {
+                    clear(piece);
                 }
+                clear(rest);
             },
         );
     }
