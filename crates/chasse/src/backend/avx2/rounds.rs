@@ -18,59 +18,48 @@ use crate::kernel::machine::Machine;
 use crate::kernel::weave::{self, Schedule, Stages};
 use crate::leaf::mac::{MacBlock, MacKey, Sum};
 
-/// A fourth step in a double round makes it about a tenth slower.
+/// A fourth step in a double round makes it about a twentieth slower.
 pub(in crate::backend) const WOVEN_BLOCKS: usize = weave::most_blocks(4);
 pub(in crate::backend) const STEADY_FROM: usize = 3;
 
-/// Half a quarter round on the words that these operands number. It leaves the flags alone.
-#[rustfmt::skip]
-macro_rules! half_quarter {
-    ($a:literal, $b:literal, in_memory, $d:literal) => {
-        half_quarter!($a, $b, "11", $d, concat!(
-            "vpaddd ymm11, ymm", $d, ", [{memory}]\n",
-            "vmovdqa [{memory}], ymm11\n",
-        ))
-    };
-    ($a:literal, $b:literal, $c:literal, $d:literal) => {
-        half_quarter!($a, $b, $c, $d, concat!("vpaddd ymm", $c, ", ymm", $c, ", ymm", $d, "\n"))
-    };
-    ($a:literal, $b:literal, $c:literal, $d:literal, $add_d_to_c:expr) => {
-        concat!(
-            "vpaddd ymm", $a, ", ymm", $a, ", ymm", $b, "\n",
-            "vpxor ymm", $d, ", ymm", $d, ", ymm", $a, "\n",
-            "vpshufb ymm", $d, ", ymm", $d, ", [{masks} + {mask}]\n",
-            $add_d_to_c,
-            "vpxor ymm", $b, ", ymm", $b, ", ymm", $c, "\n",
-            "vpsrld ymm11, ymm", $b, ", 32 - {bits}\n",
-            "vpslld ymm", $b, ", ymm", $b, ", {bits}\n",
-            "vpor ymm", $b, ", ymm", $b, ", ymm11",
-        )
-    };
-}
-
-/// One instruction on each of the four quarter rounds. It leaves the flags alone.
+/// One operation on each of the four quarter rounds. It leaves the flags alone.
 #[rustfmt::skip]
 macro_rules! in_each {
-    ($operation:literal, $to:literal, $with:literal) => { in_each!($operation, $to, $with, "0" "1" "2" "3") };
-    (rotate, $word:literal, $bits:literal) => { in_each!(rotate, $word, $bits, "0" "1" "2" "3") };
-    ($operation:literal, $to:literal, $with:literal, $($i:literal)*) => {
-        concat!($($operation, " ymm{", $to, $i, "}, ymm{", $to, $i, "}, ymm{", $with, $i, "}\n"),*)
-    };
+    ($operation:tt, $to:literal, $with:literal) => { in_each!($operation, $to, $with, "0" "1" "2" "3") };
     (rotate, $word:literal, $bits:literal, $($i:literal)*) => {
         concat!($("vprold ymm{", $word, $i, "}, ymm{", $word, $i, "}, ", $bits, "\n"),*)
     };
+    (rotate_by_shuffle, $word:literal, $mask:literal, $($i:literal)*) => {
+        concat!($("vpshufb ymm{", $word, $i, "}, ymm{", $word, $i, "}, ", $mask, "\n"),*)
+    };
+    (rotate_by_shifts, $word:literal, $bits:literal, $($i:literal)*) => {
+        concat!($(
+            "vpsrld ymm11, ymm{", $word, $i, "}, 32 - ", $bits, "\n",
+            "vpslld ymm{", $word, $i, "}, ymm{", $word, $i, "}, ", $bits, "\n",
+            "vpor ymm{", $word, $i, "}, ymm{", $word, $i, "}, ymm11\n",
+        )*)
+    };
+    ($operation:literal, $to:literal, $with:literal, $($i:literal)*) => {
+        concat!($($operation, " ymm{", $to, $i, "}, ymm{", $to, $i, "}, ymm{", $with, $i, "}\n"),*)
+    };
 }
 
-/// Stage `STAGE` through the macro `$asm`, with `$between` after each of its four parts.
+/// Stage `STAGE`, which is half of each quarter round, through the macro `$asm`. The four parts of
+/// `$between` go among its lines.
+///
+/// On Zen 3, advancing the four together is faster than one after another, and a step that starts
+/// early in the stage hides best.
 #[rustfmt::skip]
 macro_rules! stage {
     (with_shifts, $asm:ident($($arguments:tt)*), $x:ident, $between:ident, $memory:ident) => {
         stage!(
             $asm($($arguments)*), $x,
-            half_quarter!("{a0}", "{b0}", "8", "{d0}"), $between!(0),
-            half_quarter!("{a1}", "{b1}", "9", "{d1}"), $between!(1),
-            half_quarter!("{a2}", "{b2}", "10", "{d2}"), $between!(2),
-            half_quarter!("{a3}", "{b3}", in_memory, "{d3}"), $between!(3);
+            in_each!("vpaddd", "a", "b"), in_each!("vpxor", "d", "a"), $between!(0), $between!(1),
+            in_each!(rotate_by_shuffle, "d", "[{masks} + {mask}]"), $between!(2), $between!(3),
+            in_each!("vpaddd", "c", "d", "0" "1" "2"),
+            "vpaddd ymm11, ymm{d3}, [{memory}]",
+            "vmovdqa [{memory}], ymm11",
+            in_each!("vpxor", "b", "c"), in_each!(rotate_by_shifts, "b", "{bits}");
             mask = const 32 * (STAGE % 2),
             masks = in(reg) &ROTATIONS,
             memory = in(reg) $memory,
@@ -83,7 +72,6 @@ macro_rules! stage {
             in_each!(rotate, "d", "{d_bits}"), $between!(1),
             in_each!("vpaddd", "c", "d"), in_each!("vpxor", "b", "c"), $between!(2),
             in_each!(rotate, "b", "{bits}"), $between!(3);
-            c0 = const 8, c1 = const 9, c2 = const 10, c3 = const 11,
             d_bits = const [16, 8][STAGE % 2],
         )
     };
@@ -95,6 +83,7 @@ macro_rules! stage {
             a1 = const word(STAGE, 0, 1), b1 = const word(STAGE, 1, 1), d1 = const word(STAGE, 3, 1),
             a2 = const word(STAGE, 0, 2), b2 = const word(STAGE, 1, 2), d2 = const word(STAGE, 3, 2),
             a3 = const word(STAGE, 0, 3), b3 = const word(STAGE, 1, 3), d3 = const word(STAGE, 3, 3),
+            c0 = const 8, c1 = const 9, c2 = const 10, c3 = const 11,
             bits = const [12, 7][STAGE % 2],
             inout("ymm0") $x[0], inout("ymm1") $x[1], inout("ymm2") $x[2], inout("ymm3") $x[3],
             inout("ymm4") $x[4], inout("ymm5") $x[5], inout("ymm6") $x[6], inout("ymm7") $x[7],
