@@ -8,13 +8,13 @@ use super::layout::{self, Run, Sink};
 use super::machine::{Depth, call_and_wipe, takes_steps};
 use super::simd::Simd;
 use super::sinks::{AfterKey, Xor};
-use super::vector::{self, Blocks, Buffer, PassBuffer};
+use super::vector::{self, Blocks, Buffer, PassBuffer, Vector};
 use super::{frame, fused, pass};
 use crate::leaf::block::{BLOCK_LEN, KEY_LEN};
 use crate::leaf::job::{Forged, Job};
 use crate::leaf::mac::Mac;
 use crate::leaf::secret::verify;
-use crate::leaf::text::{Text, Work};
+use crate::leaf::text::Text;
 
 /// Whether `job` needs no more than `BLOCKS` blocks for its text, all in the row layout, and only
 /// inlined steps.
@@ -213,13 +213,17 @@ fn xor_ragged_end<M: Simd>(machine: M, job: &mut Job<'_>, keystream: &[u8]) {
 }
 
 /// Starts `mac` and decrypts the text's whole passes. Returns how much is hashed, and the keystream
-/// for the ragged end, which has to wait in `buffer` until that end is hashed too.
+/// for the ragged end, which has to wait in `buffer` until that end is hashed too. `buffer` comes
+/// as zeros.
 ///
 /// ```text
 /// first pass:    the MAC's key, and the ragged end      hashes nothing
 /// whole passes:  the text from its start                each hashes ahead of itself
-/// last pass:     the ragged end, only if it was too long to share the first
+/// last pass:     the rest of the ragged end, if any     hashes what is left
 /// ```
+///
+/// If the ragged end is too long for the first pass, or the MAC would have no other pass to hide
+/// in, then the first is a single group, and takes only what that has room for.
 #[inline(always)]
 fn decrypt<'k, M: Simd>(
     machine: M,
@@ -229,12 +233,19 @@ fn decrypt<'k, M: Simd>(
 ) -> (usize, &'k [u8]) {
     let (input, len) = (job.input, job.text.len());
     let (ragged, ragged_len) = (len - len % M::PASS_LEN, len % M::PASS_LEN);
-    let shares = ragged_len <= M::PASS_LEN - BLOCK_LEN;
+    let has_last_pass =
+        ragged_len > M::PASS_LEN - BLOCK_LEN || (ragged == 0 && len >= M::OPEN_IN_TWO_FROM);
+    let beside_key = (M::Narrow::ROWS - 1) * BLOCK_LEN;
     let run = Run {
         gap: ragged / BLOCK_LEN,
         ..Run::starting_at(input)
     };
-    let (held_len, aad) = (if shares { ragged_len } else { 0 }, job.aad);
+    let held_len = if has_last_pass {
+        beside_key
+    } else {
+        ragged_len
+    };
+    let aad = job.aad;
     machine.call(
         #[inline(always)]
         || {
@@ -244,13 +255,13 @@ fn decrypt<'k, M: Simd>(
     );
 
     let hashed = fused::decrypt(machine, input.skip(1), mac, &mut job.text, 0..ragged, 0);
-    if shares {
+    if !has_last_pass {
         return (hashed, buffer.bytes());
     }
     let blocks = pass::share::<M>(&job.text.input()[hashed..], len);
-    *buffer = PassBuffer::<M::Wide>::ZEROS;
-    let work = Work::new(Text::in_place(buffer.bytes()), blocks);
-    pass::whole(machine, input.skip(1 + ragged / BLOCK_LEN), work, mac);
+    let zeros = &mut buffer.bytes()[beside_key..ragged_len.next_multiple_of(BLOCK_LEN)];
+    let first = input.skip(1 + (ragged + beside_key) / BLOCK_LEN);
+    pass::partial(machine, first, Text::in_place(zeros), mac, blocks);
     (hashed + size_of_val(blocks), buffer.bytes())
 }
 
