@@ -47,10 +47,11 @@ macro_rules! no_step {
 }
 
 /// Starts to bring all of `value` into the cache, so that its misses overlap. Only x86-64 does.
+/// It begins at the end, where a sequence keeps the fields that a call reads first.
 #[inline(always)]
 pub(crate) fn prefetch<T>(_value: &T) {
     #[cfg(all(x86_backends, target_arch = "x86_64"))]
-    for offset in (0..size_of::<T>()).step_by(64) {
+    for offset in (0..size_of::<T>()).step_by(64).rev() {
         use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         let line = core::ptr::from_ref(_value)
             .cast::<i8>()
