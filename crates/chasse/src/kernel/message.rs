@@ -213,17 +213,18 @@ fn xor_ragged_end<M: Simd>(machine: M, job: &mut Job<'_>, keystream: &[u8]) {
 }
 
 /// Starts `mac` and decrypts the text's whole passes. Returns how much is hashed, and the keystream
-/// for the ragged end, which has to wait in `buffer` until that end is hashed too. `buffer` comes
-/// as zeros.
+/// for the ragged end, which has to wait in `buffer` until that end is hashed too. `buffer` must be
+/// all zeros.
 ///
 /// ```text
 /// first pass:    the MAC's key, and the ragged end      hashes nothing
 /// whole passes:  the text from its start                each hashes ahead of itself
-/// last pass:     the rest of the ragged end, if any     hashes what is left
+/// last pass:     the rest of the ragged end, if any     hashes what it can hide
 /// ```
 ///
-/// If the ragged end is too long for the first pass, or the MAC would have no other pass to hide
-/// in, then the first is a single group, and takes only what that has room for.
+/// There is a last pass if the ragged end is too long for the first, or by
+/// [`Simd::OPEN_IN_TWO_FROM`]. Then the first is one narrow group of the [`layout`] in rows, which
+/// holds block 0 and at most one more.
 #[inline(always)]
 fn decrypt<'k, M: Simd>(
     machine: M,
@@ -260,6 +261,8 @@ fn decrypt<'k, M: Simd>(
     }
     let blocks = pass::share::<M>(&job.text.input()[hashed..], len);
     let zeros = &mut buffer.bytes()[beside_key..ragged_len.next_multiple_of(BLOCK_LEN)];
+    // Had the first pass written here, its keystream and this one's would cancel.
+    debug_assert!(zeros.iter().all(|&byte| byte == 0));
     let first = input.skip(1 + (ragged + beside_key) / BLOCK_LEN);
     pass::partial(machine, first, Text::in_place(zeros), mac, blocks);
     (hashed + size_of_val(blocks), buffer.bytes())

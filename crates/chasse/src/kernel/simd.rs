@@ -20,8 +20,8 @@ pub(crate) trait Simd: Machine {
     /// From this length on, a text is faster if `Unwoven` runs the cipher and the MAC one after the
     /// other, as it does where the MAC has vector lanes that outrun the multiplier.
     const UNWOVEN_FROM: usize = usize::MAX;
-    /// From this length up to a pass, opening is faster in two short passes, of which the second
-    /// hides the MAC, than in one whole pass with the MAC after it.
+    /// From this length up to a pass, opening is faster in two passes, of which the second hides
+    /// the MAC, than in one whole pass with the MAC after it.
     const OPEN_IN_TWO_FROM: usize = usize::MAX;
     /// This many whole passes pay for setting up the loop that hoists part of the first round.
     const STEADY_FROM: usize = 2;

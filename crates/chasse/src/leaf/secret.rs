@@ -73,14 +73,16 @@ impl Call for () {}
 #[inline(always)]
 pub(crate) fn wipe_stack(cpu: impl Call, len: usize) {
     const PIECE: usize = 128;
-    /// x86-64 aligns its stack to 16 bytes, and a 32-byte store that isn't aligned takes twice as
-    /// long. So one store clears each edge, and aligned ones, which overlap those, clear the middle.
+    /// x86-64 aligns its stack to only 16 bytes, and Zen 3 is slow at a 32-byte store that isn't
+    /// aligned. So this much is cleared at each edge, and the middle from a multiple of it on, which
+    /// overlaps the edges. Other targets have only a middle.
     const EDGE: usize = if cfg!(target_arch = "x86_64") { 32 } else { 0 };
 
     #[inline(always)]
     fn clear(bytes: &mut [MaybeUninit<u8>]) {
         if !bytes.is_empty() {
-            bytes.fill(MaybeUninit::new(0));
+            // An unoptimised `fill` would go byte by byte.
+            bytes.copy_from_slice(&const { [MaybeUninit::new(0); PIECE] }[..bytes.len()]);
             zeroize::optimization_barrier(bytes);
         }
     }
@@ -90,17 +92,18 @@ pub(crate) fn wipe_stack(cpu: impl Call, len: usize) {
         cpu.call(
             #[inline(always)]
             || {
-                // This takes the word that aligning the array would leave as it was.
+                // Aligning the array may leave a word above it, which this can fill. On x86-64 it
+                // doesn't, and that word keeps a register that the kernel saved for its caller.
                 let word = 0_u64;
                 zeroize::optimization_barrier(&word);
                 let area = &mut [[MaybeUninit::uninit(); PIECE]; PIECES];
                 let area = area.as_flattened_mut();
-                let middle = area.len() - EDGE;
+                let middle_len = area.len() - EDGE;
                 clear(&mut area[..EDGE]);
-                clear(&mut area[middle..]);
+                clear(&mut area[middle_len..]);
                 let to_aligned = area.as_ptr().addr().wrapping_neg() % EDGE.max(1);
                 // Piece by piece, or the compiler would call `memset`, which is slower to start.
-                let (pieces, rest) = area[to_aligned..][..middle].as_chunks_mut::<PIECE>();
+                let (pieces, rest) = area[to_aligned..][..middle_len].as_chunks_mut::<PIECE>();
                 for piece in pieces {
                     clear(piece);
                 }

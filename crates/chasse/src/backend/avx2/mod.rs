@@ -52,6 +52,7 @@ impl Simd for Avx2 {
     type Narrow = Ymm<Self>;
     type Unwoven = Self;
 
+    /// The first length that, with block 0, is too long for the row layout.
     const OPEN_IN_TWO_FROM: usize = 321;
     const STEADY_FROM: usize = rounds::STEADY_FROM;
     const WOVEN_BLOCKS: usize = rounds::WOVEN_BLOCKS;

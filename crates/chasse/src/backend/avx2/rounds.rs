@@ -1,4 +1,4 @@
-//! The word layout's rounds in assembly, with a scalar Poly1305 step spread through each stage.
+//! The word layout's rounds in assembly, with a scalar Poly1305 step woven into each stage.
 //!
 //! These are further copies of `round::half_quarter`. Sixteen words and a temporary don't fit in
 //! sixteen registers, and the compiler's spills make a double round some 155 to 185 instructions.
@@ -22,7 +22,8 @@ use crate::leaf::mac::{MacBlock, MacKey, Sum};
 pub(in crate::backend) const WOVEN_BLOCKS: usize = weave::most_blocks(4);
 pub(in crate::backend) const STEADY_FROM: usize = 3;
 
-/// One operation on each of the four quarter rounds. It leaves the flags alone.
+/// One operation on each of the quarter rounds listed, or on all four. It leaves the flags alone.
+/// `rotate_by_shifts` overwrites ymm11.
 #[rustfmt::skip]
 macro_rules! in_each {
     ($operation:tt, $to:literal, $with:literal) => { in_each!($operation, $to, $with, "0" "1" "2" "3") };
@@ -48,7 +49,8 @@ macro_rules! in_each {
 /// `$between` go among its lines.
 ///
 /// On Zen 3, advancing the four together is faster than one after another, and a step that starts
-/// early in the stage hides best.
+/// early in the stage hides best. `with_shifts` has word 11 in ymm11 from its addition to its XOR,
+/// so no shift may come between those.
 #[rustfmt::skip]
 macro_rules! stage {
     (with_shifts, $asm:ident($($arguments:tt)*), $x:ident, $between:ident, $memory:ident) => {
