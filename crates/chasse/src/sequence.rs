@@ -37,7 +37,7 @@ use crate::leaf::error::Error;
 use crate::leaf::job::{Forged, Job, blocks_for};
 use crate::leaf::mac::TAG_LEN;
 pub use crate::leaf::nonces::Nonces;
-use crate::leaf::queue::Lookahead;
+use crate::leaf::queue::{Lookahead, rest_of_line};
 use crate::leaf::text::Text;
 use crate::stage::{PACKET_STAGE, with_stage};
 
@@ -47,13 +47,20 @@ const LONG: usize = 4096;
 /// Opening alone already hides nearly all the MAC, so a receiver stops gaining sooner.
 const LONG_TO_OPEN: usize = 1280;
 
-/// What a sender and a receiver both hold.
+/// A sender's or a receiver's state.
 #[repr(C)]
 struct End {
     ahead: Lookahead,
-    cipher: ChaCha20Poly1305,
+    /// For a receiver, the number of the latest message that came after its turn.
+    straggler: u64,
     /// Texts shorter than this use the queue. It is 0 on a back end without lanes.
     queued_below: usize,
+    cipher: ChaCha20Poly1305,
+    /// For a sender. Then the last number sealed is the one before `ahead.expected`.
+    has_sealed: bool,
+    filler: [u8; rest_of_line(
+        size_of::<u64>() + size_of::<usize>() + size_of::<(ChaCha20Poly1305, bool)>(),
+    )],
 }
 
 impl End {
@@ -63,6 +70,9 @@ impl End {
             ahead: Lookahead::new(nonces),
             cipher: ChaCha20Poly1305::with_backend(key, backend),
             queued_below: if backend.lanes().is_some() { long } else { 0 },
+            straggler: u64::MAX,
+            has_sealed: false,
+            filler: [0; _],
         }
     }
 
@@ -89,8 +99,6 @@ impl End {
 /// and IV can, and so can the two copies that `fork` makes.** A refused call changes nothing.
 pub struct Sender {
     end: End,
-    /// Then the last number sealed is the one before `end.ahead.expected`.
-    has_sealed: bool,
 }
 
 impl Sender {
@@ -105,7 +113,6 @@ impl Sender {
     pub fn with_backend(key: &[u8; KEY_LEN], nonces: Nonces, backend: Backend) -> Self {
         Self {
             end: End::new(key, nonces, backend, LONG),
-            has_sealed: false,
         }
     }
 
@@ -156,11 +163,12 @@ impl Sender {
                 |cipher, nonce| cipher.seal_text(nonce, aad, text),
             );
         };
+        self.end.has_sealed = true;
         let End { ahead, cipher, .. } = &mut self.end;
         if skipped > 0 {
             ahead.queue.discard(skipped);
         }
-        (ahead.expected, self.has_sealed) = (number, true);
+        ahead.expected = number;
         let input = Input {
             key: cipher.key(),
             row: ahead.nonces.first_row(number),
@@ -209,7 +217,7 @@ impl Sender {
 
     #[inline]
     fn check(&self, number: u64) -> Result<(), Error> {
-        if self.has_sealed && number <= self.end.ahead.expected.wrapping_sub(1) {
+        if self.end.has_sealed && number <= self.end.ahead.expected.wrapping_sub(1) {
             return Err(Error::NumberReused);
         }
         Ok(())
@@ -224,7 +232,7 @@ impl Sender {
     ) -> Result<[u8; TAG_LEN], Error> {
         let tag = seal(&self.end.cipher, &self.end.ahead.nonces.nonce(number))?;
         self.end.ahead.move_past(number, blocks_for(len));
-        self.has_sealed = true;
+        self.end.has_sealed = true;
         Ok(tag)
     }
 }
@@ -236,8 +244,6 @@ impl Sender {
 /// messages between them. A failed open leaves its buffers as [`ChaCha20Poly1305`]'s does.
 pub struct Receiver {
     end: End,
-    /// The number of the latest message that came after its turn.
-    straggler: u64,
 }
 
 impl Receiver {
@@ -252,7 +258,6 @@ impl Receiver {
     pub fn with_backend(key: &[u8; KEY_LEN], nonces: Nonces, backend: Backend) -> Self {
         Self {
             end: End::new(key, nonces, backend, LONG_TO_OPEN),
-            straggler: u64::MAX,
         }
     }
 
@@ -367,10 +372,10 @@ impl Receiver {
         open(&self.end.cipher, &ahead.nonces.nonce(number))?;
         // One late message was reordered, and the queue is still right. Two late ones with
         // consecutive numbers are taken for a new run.
-        if number >= ahead.expected || number == self.straggler.wrapping_add(1) {
+        if number >= ahead.expected || number == self.end.straggler.wrapping_add(1) {
             ahead.move_past(number, blocks_for(len));
         } else {
-            self.straggler = number;
+            self.end.straggler = number;
         }
         Ok(())
     }

@@ -163,7 +163,7 @@ fn last_row<V: Vector>(
     } else {
         [low, high]
     };
-    let iv = layout::splat_words::<V>(cpu, nonces.row);
+    let iv = layout::splat_words::<V>(cpu, u128::from_le_bytes(nonces.row));
     [counters, iv[1], iv[2].xor(first), iv[3].xor(second)]
 }
 

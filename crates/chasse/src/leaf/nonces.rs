@@ -6,7 +6,7 @@ use core::fmt;
 #[derive(Clone, Copy)]
 pub struct Nonces {
     /// The IV, where it stands in the state's last row: after a counter of zero.
-    pub(crate) row: u128,
+    pub(crate) row: [u8; 16],
     pub(crate) is_big_endian: bool,
 }
 
@@ -26,7 +26,7 @@ impl Nonces {
         let mut row = [0; 16];
         row[4..].copy_from_slice(iv);
         Self {
-            row: u128::from_le_bytes(row),
+            row,
             is_big_endian: false,
         }
     }
@@ -45,7 +45,7 @@ impl Nonces {
         } else {
             number
         };
-        self.row ^ u128::from(bits) << 64
+        u128::from_le_bytes(self.row) ^ u128::from(bits) << 64
     }
 }
 

@@ -11,6 +11,14 @@ pub(crate) const CAPACITY: usize = 16;
 /// The blocks of a message with up to 64 bytes of text.
 pub(crate) const ACKNOWLEDGEMENT: usize = 2;
 
+/// How many bytes fill a cache line after `used` of it.
+///
+/// A sequence's state has that many zeros wherever it would have padding. Padding picks up whatever
+/// was on the stack, such as a copy of the key, and safe code can't wipe it.
+pub(crate) const fn rest_of_line(used: usize) -> usize {
+    64 - used
+}
+
 /// Blocks for consecutive messages, in order. Each message has its first few, from block 0 on.
 ///
 /// ```text
@@ -24,6 +32,7 @@ pub(crate) const ACKNOWLEDGEMENT: usize = 2;
 pub(crate) struct Queue {
     blocks: [Block; CAPACITY],
     pub marks: Marks,
+    filler: [u8; rest_of_line(size_of::<Marks>())],
 }
 
 /// Where a queue's blocks are.
@@ -68,6 +77,7 @@ impl Queue {
             len: 0,
             starts: 0,
         },
+        filler: [0; _],
     };
 
     #[inline(always)]
@@ -180,11 +190,12 @@ impl Taken<'_> {
 #[repr(C)]
 pub(crate) struct Lookahead {
     pub queue: Queue,
-    pub nonces: Nonces,
     /// The number of the message at the front of the queue, or of the one that is to fill it.
     pub expected: u64,
     /// How many blocks the last two messages took, the later first.
     pub recent: [usize; 2],
+    pub nonces: Nonces,
+    filler: [u8; rest_of_line(size_of::<u64>() + size_of::<[usize; 2]>() + size_of::<Nonces>())],
 }
 
 impl Lookahead {
@@ -196,6 +207,7 @@ impl Lookahead {
             nonces,
             expected: u64::MAX,
             recent: [usize::MAX; 2],
+            filler: [0; _],
         }
     }
 
@@ -246,6 +258,6 @@ impl Drop for Lookahead {
     /// Only the waiting blocks aren't zeros already.
     fn drop(&mut self) {
         self.queue.discard(self.queue.len());
-        wipe(&mut self.nonces.row, 0);
+        wipe(&mut self.nonces.row, [0; 16]);
     }
 }

@@ -97,14 +97,13 @@ fn a_window_of_keystream() {
     });
 }
 
-/// A sequence is aligned to a cache line, so it has more padding than the allowance. This keeps
-/// earlier secrets out of it.
-fn boxed_on_a_clean_stack<T>(build: impl Fn() -> T) -> Box<T> {
+/// Builds a value where `key` has just been all over the stack, so that its padding picks that up.
+fn boxed_on_a_used_stack<T>(key: &[u8; 32], build: impl Fn() -> T) -> Box<T> {
     #[inline(never)]
     fn call<R>(work: impl FnOnce() -> R) -> R {
         work()
     }
-    call(|| _ = black_box(&mut [0_u8; 32 << 10]));
+    call(|| _ = black_box(&mut [*key; 1024]));
     call(|| Box::new(build()))
 }
 
@@ -113,9 +112,10 @@ fn sequences_with_queued_keystream() {
     // TLS derives the IV from a secret.
     let nonces = |key: &[u8; 32]| Nonces::big_endian(key.first_chunk().unwrap());
     let run = |key: &[u8; 32], backend| {
-        let mut sender = boxed_on_a_clean_stack(|| Sender::with_backend(key, nonces(key), backend));
+        let mut sender =
+            boxed_on_a_used_stack(key, || Sender::with_backend(key, nonces(key), backend));
         let mut receiver =
-            boxed_on_a_clean_stack(|| Receiver::with_backend(key, nonces(key), backend));
+            boxed_on_a_used_stack(key, || Receiver::with_backend(key, nonces(key), backend));
         for number in 0..6 {
             let text = &mut [0; 100];
             let tag = sender.seal_in_place(number, b"", text).unwrap();
