@@ -121,3 +121,10 @@ impl Keystream {
         rest
     }
 }
+
+/// The ciphers run this at compile time.
+#[test]
+#[should_panic = "a nonce has 8, 12 or 24 bytes"]
+fn other_nonce_lengths_are_refused() {
+    assert_nonce_len(16);
+}

@@ -310,3 +310,13 @@ fn check_len(len: usize) -> Result<(), Error> {
     }
     Ok(())
 }
+
+/// No test can afford a message at the limit, which is libsodium's `MESSAGEBYTES_MAX`.
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn a_text_may_reach_the_limit_but_not_pass_it() {
+    let limit = (1 << 38) - 128;
+    assert_eq!(check_len(limit), Ok(()));
+    assert_eq!(check_len(limit + 1), Err(Error::TooLong));
+    assert_eq!(check_len(usize::MAX), Err(Error::TooLong));
+}
