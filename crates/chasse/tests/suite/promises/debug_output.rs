@@ -42,3 +42,14 @@ fn is_the_same_for_any_secret() {
     assert!(description.contains("Poly1305"), "{description}");
     assert_eq!(description, describe_everything(0xee));
 }
+
+#[test]
+fn a_stream_shows_its_own_back_end() {
+    for backend in chasse::Backend::available() {
+        let description = format!("{:?}", ChaCha20::with_backend(&[0; 32], &[0; 12], backend));
+        assert!(
+            description.contains(&format!("{backend:?}")),
+            "{description}"
+        );
+    }
+}
