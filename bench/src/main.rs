@@ -1,4 +1,4 @@
-//! Times chasse and its peers side by side. docs/performance.md explains the method.
+//! Times chasse and its peers side by side. docs/benchmark.md explains the method.
 //!
 //! Imports go one way: `output` and `suites`, `worker`, `session`, `field`, `verify`,
 //! `contestants`, `driver`, and then the modules that only hold data or do sums.
