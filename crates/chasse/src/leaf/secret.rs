@@ -101,9 +101,10 @@ pub(crate) fn wipe_stack(cpu: impl Call, len: usize) {
                 let middle_len = area.len() - EDGE;
                 clear(&mut area[..EDGE]);
                 clear(&mut area[middle_len..]);
-                let to_aligned = area.as_ptr().addr().wrapping_neg() % EDGE.max(1);
+                let to_aligned = area.as_ptr().addr().wrapping_neg().checked_rem(EDGE);
+                let middle = &mut area[to_aligned.unwrap_or(0)..][..middle_len];
                 // Piece by piece, or the compiler would call `memset`, which is slower to start.
-                let (pieces, rest) = area[to_aligned..][..middle_len].as_chunks_mut::<PIECE>();
+                let (pieces, rest) = middle.as_chunks_mut::<PIECE>();
                 for piece in pieces {
                     clear(piece);
                 }
