@@ -11,7 +11,7 @@ use std::{env, format, vec};
 use num_bigint::BigUint;
 
 use crate::dispatch::Backend;
-use crate::leaf::block::{BLOCK_LEN, Input, Rounds};
+use crate::leaf::block::{BLOCK_LEN, Input, Rounds, WINDOW_LEN};
 use crate::leaf::mac::{self, Mac, MacBlock, MacKey, Sum, radix32, radix64};
 use crate::leaf::text::Text;
 
@@ -219,6 +219,29 @@ fn every_back_end() {
                 crypt(backend, false, sum, key, blocks)
             }),
         ]);
+    }
+}
+
+#[test]
+fn lanes_that_are_kept_between_pieces() {
+    let backend = Backend::detect();
+    let Some(lanes) = backend.kept_lanes(256) else {
+        return std::println!("SKIPPED: {backend} keeps no lanes");
+    };
+    for cpu in ["icelake", "other"] {
+        Backend::tune_for(cpu.as_bytes());
+        check_worst_cases(&[("kept lanes", &|sum, key, blocks| {
+            let (before, pieces) = blocks.as_rchunks::<16>();
+            sum_after(absorb(backend, sum, key, before), key, |mac| {
+                let window = &mut [0; WINDOW_LEN];
+                for (index, piece) in pieces.iter().enumerate() {
+                    lanes.absorb(index == 0, mac, window, piece);
+                }
+                if !pieces.is_empty() {
+                    lanes.end(mac, window);
+                }
+            })
+        })]);
     }
 }
 

@@ -2,9 +2,11 @@
 
 #[macro_use]
 mod backend;
+mod kept;
 mod operations;
 
 pub use backend::Backend;
 pub(crate) use backend::Vectors;
+pub(crate) use kept::KeptLanes;
 
 pub(crate) use crate::backend::prefetch;

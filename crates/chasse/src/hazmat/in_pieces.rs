@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::poly1305::Poly1305;
-use crate::dispatch::{Backend, Vectors};
+use crate::dispatch::{Backend, KeptLanes, Vectors};
 use crate::leaf::block::{BLOCK_LEN, Input, KEY_LEN, Rounds, WINDOW_LEN, mac_key};
 use crate::leaf::bytes;
 use crate::leaf::error::Error;
@@ -24,13 +24,15 @@ const LONG_PIECE: usize = 3072;
 /// The same on a back end whose long pieces take no steps.
 const LONG_PIECE_UNWOVEN: usize = WINDOW_LEN;
 
-/// A message in progress, in either direction. A piece of text takes one of three ways:
+/// A message in progress, in either direction. A piece of text takes one of four ways:
 ///
 /// - Most messages have a short header and one piece, as in TLS. So nothing is computed until the
 ///   first piece, which goes to the kernel for whole messages.
 /// - Later pieces draw on a *window* that holds a pass of keystream, and leave their ciphertext in
 ///   its place. The pass that refills the window hashes that ciphertext.
 /// - A long piece goes straight to the kernel, which leaves the rest of its last block in the window.
+/// - With IFMA, pieces of a round length need no keystream from one another. The window holds the
+///   MAC's lanes instead, until a piece of another kind comes, or the end.
 ///
 /// ```text
 /// window:  | done with | ciphertext, not yet hashed | keystream |
@@ -52,6 +54,8 @@ pub(crate) struct InPieces {
     hashed: usize,
     used: usize,
     filled: usize,
+    /// If set, the MAC's sum is in the window and not in `poly`. Then the three marks are at its end.
+    kept_lanes: Option<KeptLanes>,
     aad_len: u64,
     text_len: u64,
     max_text_len: u64,
@@ -73,6 +77,7 @@ impl InPieces {
             hashed: 0,
             used: 0,
             filled: 0,
+            kept_lanes: None,
             aad_len: 0,
             text_len: 0,
             max_text_len: if is_legacy { u64::MAX } else { MAX_TEXT_LEN },
@@ -100,7 +105,7 @@ impl InPieces {
 
     /// Encrypts the next piece, or decrypts it if this `opens`.
     #[inline]
-    pub fn crypt(&mut self, opens: bool, text: Text<'_>) -> Result<(), Error> {
+    pub fn crypt(&mut self, opens: bool, mut text: Text<'_>) -> Result<(), Error> {
         if text.len() as u64 > self.max_text_len - self.text_len {
             return Err(Error::TooLong);
         }
@@ -109,6 +114,8 @@ impl InPieces {
         } else if text.is_empty() {
         } else if !self.is_keyed && !self.is_legacy {
             self.first_piece(opens, text);
+        } else if let Some(lanes) = self.lanes_for(text.len()) {
+            self.round_piece(lanes, opens, &mut text);
         } else {
             self.later_piece(opens, text);
         }
@@ -138,6 +145,7 @@ impl InPieces {
         if self.text_len == 0 {
             self.end_aad(0);
         }
+        self.end_kept_lanes();
         self.hash_window();
         if self.is_legacy {
             self.poly.update(&self.text_len.to_le_bytes());
@@ -169,7 +177,45 @@ impl InPieces {
         (self.is_keyed, self.text_len) = (true, text.len() as u64);
     }
 
+    /// The operations for `round_piece`, if the next `len` bytes suit it.
+    #[inline]
+    fn lanes_for(&self, len: usize) -> Option<KeptLanes> {
+        self.backend.kept_lanes(len).filter(|_| {
+            let follows_whole_blocks = self.text_len > 0
+                && self.text_len.is_multiple_of(BLOCK_LEN as u64)
+                && self.poly.missing() == 0;
+            let is_window_idle = self.hashed == self.filled;
+            follows_whole_blocks && is_window_idle && self.before_wrap(self.text_len, len) == len
+        })
+    }
+
+    /// Copying `text` would wait for the caller's stores to it, and so for all of the last piece's.
+    #[inline]
+    fn round_piece(&mut self, lanes: KeptLanes, opens: bool, text: &mut Text<'_>) {
+        let starts = self.kept_lanes.replace(lanes).is_none();
+        (self.hashed, self.used, self.filled) = (WINDOW_LEN, WINDOW_LEN, WINDOW_LEN);
+        let (mac, window) = (self.poly.mac_mut(), &mut self.window);
+        if opens {
+            lanes.absorb(starts, mac, window, text.input().as_chunks().0);
+        }
+        let first = block_at(&self.key, self.first_row, self.text_len);
+        let last_block = &mut Secret([0; BLOCK_LEN]);
+        (self.backend).xor_keystream(&first, Rounds::TWENTY, text, last_block);
+        if !opens {
+            lanes.absorb(starts, mac, window, text.output().as_chunks().0);
+        }
+        self.text_len += text.len() as u64;
+    }
+
+    #[inline]
+    fn end_kept_lanes(&mut self) {
+        if let Some(lanes) = self.kept_lanes.take() {
+            lanes.end(self.poly.mac_mut(), &mut self.window);
+        }
+    }
+
     fn later_piece(&mut self, opens: bool, mut text: Text<'_>) {
+        self.end_kept_lanes();
         let long = if self.text_len == 0 {
             self.end_aad(text.len());
             // Most messages have no second piece, so a refill would be wasted.
@@ -378,4 +424,19 @@ fn pieces_carry_a_64_bit_counter() {
             assert!(text == [0; 10_000] && opener.tag() == message.tag());
         }
     }
+}
+
+#[test]
+fn a_round_piece_carries_it_too() {
+    let seal = |backend| {
+        let mut message = InPieces::new(backend, Input::BLANK, true);
+        message.key_mac(0);
+        message.text_len = MAX_TEXT_LEN - 1536;
+        let mut text = [0; 3072];
+        for piece in text.chunks_mut(1024) {
+            message.crypt(false, Text::in_place(piece)).unwrap();
+        }
+        (text, message.tag())
+    };
+    assert!(seal(Backend::detect()) == seal(Backend::portable()));
 }

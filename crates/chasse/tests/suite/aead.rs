@@ -33,7 +33,7 @@ fn every_length_with_common_aad() {
     }
 }
 
-/// No other test chooses the loop, and each is right with any.
+/// Another test may change the loop meanwhile, and each is right with any.
 #[test]
 fn each_cpus_loop_on_avx512ifma() {
     let Some(backend) = Backend::from_name("avx512ifma") else {

@@ -9,7 +9,8 @@ use chasse::{Aead, Backend, Error};
 for_each_nonce_len!(
     a_refused_call_changes_nothing,
     a_clone_carries_on_alone,
-    calls_may_be_left_out
+    calls_may_be_left_out,
+    round_pieces_among_others
 );
 
 fn after_aad<const N: usize>(case: &Case<N>, backend: Backend) -> (Sealer, Opener) {
@@ -71,6 +72,27 @@ fn a_clone_carries_on_alone<const N: usize>() {
                 finish(&case, both);
             }
         }
+    }
+}
+
+/// With IFMA, a run of round pieces keeps the MAC in its lanes. The 2013 construction gets there only
+/// if its associated data and that length fill whole blocks, as 8 bytes do.
+fn round_pieces_among_others<const N: usize>() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let lens = [256, 256, 512, 768, 1024, 2816, 4096, 0, 1, 64, 255, 3136];
+    for turn in thin(0..90) {
+        Backend::tune_for(["amd", "icelake", "other"][turn % 3].as_bytes());
+        let pieces = [1024]
+            .into_iter()
+            .chain((0..rng.usize(1..8)).map(|_| rng.choice(lens).unwrap()))
+            .collect::<Vec<_>>();
+        let case = Case::<N>::of_lengths(rng.choice([8, 13]).unwrap(), pieces.iter().sum());
+        let (mut both, mut done) = (after_aad(&case, Backend::detect()), 0);
+        for len in pieces {
+            feed(&case, &mut both, done..done + len);
+            (both, done) = (both.clone(), done + len);
+        }
+        finish(&case, both);
     }
 }
 

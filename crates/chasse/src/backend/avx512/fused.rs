@@ -35,7 +35,7 @@ const FIRST_PAIRS: usize = DOUBLES - 3;
 /// twin passes:   on AMD's cores, if the text is long
 /// other passes:  each hashes its own length, if that much is ready
 /// last pass:     likewise, for a ragged end, in one group of rows
-/// at the end:    the remaining pairs, and then the one or two closing groups
+/// at the end:    the remaining groups, and then the one or two closing groups
 /// ```
 ///
 /// If all the blocks are ready, the MAC *leads*. Then by the time that a pass writes, the MAC has
@@ -52,11 +52,9 @@ pub(super) fn crypt<M: Simd + HasAvx512 + HasIfma>(
     let (len, count) = (all.len(), all.blocks().len());
     let mut work = all.peek(len, count);
     let (leads, opening) = (ready == count, poly1305::first_count(count));
-    let closing = GROUP + (count - opening - GROUP) % PAIR;
-    let early_ending = leads.then(
-        #[inline(always)]
-        || ending_of(machine, work.blocks(), closing),
-    );
+    let has_odd_group = (count - opening).is_multiple_of(PAIR);
+    let closing = if has_odd_group { PAIR } else { GROUP };
+    let early_ending = leads.then(|| *last_pair(work.blocks()));
 
     let last_row = layout::last_row(machine, Run::starting_at(*first));
     let mut words = layout::words::<M::Wide>(machine, first.key, last_row);
@@ -135,16 +133,21 @@ pub(super) fn crypt<M: Simd + HasAvx512 + HasIfma>(
     let hashed = count - work.blocks().len();
     Xor::new(all.peek(len, 0).into_text(), last_block).finish(machine);
 
-    let rest = &all.blocks()[hashed..];
-    sums = powers.after_pairs(machine, sums, &rest[..rest.len() - closing]);
-    let (odd, last) = match early_ending {
-        Some(ending) => ending,
-        None => ending_of(machine, rest, closing),
-    };
-    if closing == PAIR {
-        sums = powers.after_group(sums, odd);
+    let (blocks, is_paced) = (all.blocks(), poly1305::is_paced());
+    let (singles, pairs) = poly1305::singles_and_pairs(&blocks[hashed..count - closing], is_paced);
+    let [r8, r16] = powers.steady();
+    sums = poly1305::after_pairs(machine, [r8, r16], sums, pairs);
+    let ending = early_ending.as_ref().unwrap_or(last_pair(blocks));
+    let closing_singles = &ending[PAIR - closing..if is_paced { PAIR } else { GROUP }];
+    // Unrolled, this would take the core over its limit on size.
+    for blocks in black_box(&[singles, closing_singles][..]) {
+        sums = poly1305::after_singles(machine, r8, sums, blocks);
     }
-    mac.sum = powers.weighted(sums, last).carry().total();
+    let columns = match is_paced {
+        true => sums.times(powers.low),
+        false => powers.weighted(sums, Group::load(machine, &ending.as_chunks().0[1])),
+    };
+    mac.sum = columns.carry().total();
 }
 
 /// XORs the whole blocks of a pass's text, which ends within the last block unless the pass is in rows.
@@ -154,14 +157,9 @@ fn write<M: Simd>(machine: M, pass: Work<'_>, keystream: &[M::Wide], last_block:
     Xor::new(pass.into_text(), last_block).take(machine, keystream);
 }
 
-/// The first and the last group of the `closing` blocks, which may be the same.
-#[cfg_attr(not(unoptimised), inline(always))]
-fn ending_of(machine: impl HasIfma, blocks: &[MacBlock], closing: usize) -> (Group, Group) {
-    let blocks = &blocks[blocks.len() - closing..];
-    let (Some(first), Some(last)) = (blocks.first_chunk(), blocks.last_chunk()) else {
-        unreachable!("there are one or two groups")
-    };
-    (Group::load(machine, first), Group::load(machine, last))
+#[inline(always)]
+fn last_pair(blocks: &[MacBlock]) -> &[MacBlock; PAIR] {
+    blocks.last_chunk().expect("there is nearly a pass of them")
 }
 
 /// Runs `doubles` double rounds, and returns `sums` after the pairs in `blocks`, which are no more.

@@ -17,15 +17,8 @@ use crate::leaf::mac::{Mac, MacBlock, MacKey, Sum};
 use crate::leaf::secret::{Call, wipe_stack};
 use crate::leaf::text::{Text, Work};
 
-cpufeatures::new!(
-    features,
-    "avx2",
-    "bmi2",
-    "avx512f",
-    "avx512vl",
-    "avx512bw",
-    "avx512ifma"
-);
+// `Wide` asks for the rest.
+cpufeatures::new!(features, "avx512ifma");
 
 #[derive(Clone, Copy)]
 pub(crate) struct Ifma(Wide);
@@ -36,6 +29,19 @@ impl Ifma {
         let wide = Wide::detect().filter(|_| features::get())?;
         Tuning::detect();
         Some(Self(wide))
+    }
+
+    /// [`poly1305::sum`] out of line, with the contract of `Simd::absorb_in_lanes`.
+    #[inline(always)]
+    fn sum_in_lanes(self, mac: &mut Mac, blocks: &[MacBlock], last: [u128; 2], is_alone: bool) {
+        self.call(
+            #[inline(always)]
+            move || {
+                let (before, six) = blocks.split_last_chunk().expect("there are many");
+                let last = Group::ending_in(self, six, last);
+                mac.sum = poly1305::sum(self, mac, blocks, before.len(), last, is_alone);
+            },
+        );
     }
 }
 
@@ -63,7 +69,7 @@ impl Machine for Ifma {
     fn absorb_long(self, mac: &mut Mac, blocks: &[MacBlock]) {
         let (blocks, &[a, b]) = blocks.split_last_chunk().expect("there are many");
         let last = [u128::from_le_bytes(a), u128::from_le_bytes(b)];
-        self.absorb_in_lanes(mac, blocks, last);
+        self.sum_in_lanes(mac, blocks, last, true);
         wipe_stack(self, poly1305::STACK);
     }
 }
@@ -91,19 +97,12 @@ impl Simd for Ifma {
 
     #[inline(always)]
     fn absorb_in_lanes(self, mac: &mut Mac, blocks: &[MacBlock], last: [u128; 2]) {
-        self.call(
-            #[inline(always)]
-            move || {
-                let (before, six) = blocks.split_last_chunk().expect("there are many");
-                let last = Group::ending_in(self, six, last);
-                mac.sum = poly1305::sum(self, mac, blocks, before.len(), last);
-            },
-        );
+        self.sum_in_lanes(mac, blocks, last, false);
     }
 
     #[inline(always)]
-    fn weaves_lanes(self, hides_end: bool) -> bool {
-        Tuning::Twins.is_chosen() || (hides_end && Tuning::Woven.is_chosen())
+    fn weaves_lanes(self) -> bool {
+        !Tuning::InTurns.is_chosen()
     }
 
     #[inline(always)]

@@ -2,6 +2,7 @@
 
 use core::arch::asm;
 use core::arch::x86_64::*;
+use core::mem::transmute;
 
 use super::zmm::pinned;
 use crate::leaf::mac::{MacBlock, Sum};
@@ -233,6 +234,40 @@ impl Numbers {
             limbs: self.0,
             wrapped,
         }
+    }
+
+    #[cfg_attr(not(unoptimised), inline(always))]
+    pub fn to_bytes(self) -> [u8; 192] {
+        // SAFETY: vectors have no padding.
+        unsafe { transmute(self.0) }
+    }
+
+    /// Undoes `to_bytes`. Any other bytes might not be within the limits.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    pub fn from_bytes(_: impl HasIfma, bytes: &[u8; 192]) -> Self {
+        // SAFETY: any bytes make a vector.
+        Self(unsafe { transmute::<[u8; 192], [__m512i; 3]>(*bytes) })
+    }
+
+    /// The first lane's number.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    pub fn first_to_bytes(self) -> [u8; 24] {
+        let bytes = self.to_bytes();
+        core::array::from_fn(|at| bytes[at / 8 * 64 + at % 8])
+    }
+
+    /// Undoes `first_to_bytes`, into every lane.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    pub fn all_from_bytes(_: impl HasIfma, bytes: &[u8; 24]) -> Self {
+        let limbs = bytes.as_chunks().0;
+        // SAFETY: the machine proves AVX-512 and IFMA.
+        Self(unsafe {
+            [
+                _mm512_set1_epi64(i64::from_le_bytes(limbs[0])),
+                _mm512_set1_epi64(i64::from_le_bytes(limbs[1])),
+                _mm512_set1_epi64(i64::from_le_bytes(limbs[2])),
+            ]
+        })
     }
 
     /// Makes the compiler compute them by now, as `Vector::pinned` does.

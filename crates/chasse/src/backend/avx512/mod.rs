@@ -2,6 +2,7 @@
 
 mod fused;
 pub(crate) mod ifma;
+pub(crate) mod kept;
 mod limbs44;
 mod poly1305;
 mod states;

@@ -53,30 +53,10 @@ impl Powers {
         Self { low, high }
     }
 
-    /// `sums` after the pairs in `blocks`.
+    /// r⁸ and r¹⁶ in every lane.
     #[cfg_attr(not(unoptimised), inline(always))]
-    pub fn after_pairs(
-        &self,
-        machine: impl HasIfma,
-        mut sums: Numbers,
-        blocks: &[MacBlock],
-    ) -> Numbers {
-        let (r8, r16) = (self.low.first(), self.high.first());
-        for [earlier, later] in pairs(blocks) {
-            sums = Numbers::load(machine, later)
-                .columns()
-                .add_product(Numbers::load(machine, earlier), r8)
-                .add_product(sums, r16)
-                .carry();
-        }
-        sums
-    }
-
-    /// `sums` after an odd group.
-    #[cfg_attr(not(unoptimised), inline(always))]
-    pub fn after_group(&self, sums: Numbers, group: Group) -> Numbers {
-        let columns = group.numbers().columns();
-        columns.add_product(sums, self.low.first()).carry()
+    pub fn steady(&self) -> [Multiplier; 2] {
+        [self.low.first(), self.high.first()]
     }
 
     /// What each lane adds to the one sum, after the `last` group.
@@ -84,6 +64,60 @@ impl Powers {
     pub fn weighted(&self, sums: Numbers, last: Group) -> Columns {
         last.numbers().times(self.low).add_product(sums, self.high)
     }
+}
+
+/// Whether groups should go singly, even the last. Each then waits for the carry of the one before,
+/// which spaces the multiplications out enough for Ice Lake to keep its clock.
+#[inline(always)]
+pub(super) fn is_paced() -> bool {
+    Tuning::Woven.is_chosen()
+}
+
+/// `sums` after one group.
+#[cfg_attr(not(unoptimised), inline(always))]
+fn after_group(r8: Multiplier, sums: Numbers, group: Group) -> Numbers {
+    group.numbers().columns().add_product(sums, r8).carry()
+}
+
+/// `sums` after the groups in `blocks`, one by one.
+#[cfg_attr(not(unoptimised), inline(always))]
+pub(super) fn after_singles(
+    machine: impl HasIfma,
+    r8: Multiplier,
+    mut sums: Numbers,
+    blocks: &[MacBlock],
+) -> Numbers {
+    for group in blocks.as_chunks().0 {
+        sums = after_group(r8, sums, Group::load(machine, group));
+    }
+    sums
+}
+
+/// `sums` after the pairs in `blocks`.
+#[cfg_attr(not(unoptimised), inline(always))]
+pub(super) fn after_pairs(
+    machine: impl HasIfma,
+    [r8, r16]: [Multiplier; 2],
+    mut sums: Numbers,
+    blocks: &[MacBlock],
+) -> Numbers {
+    for [earlier, later] in pairs(blocks) {
+        sums = Numbers::load(machine, later)
+            .columns()
+            .add_product(Numbers::load(machine, earlier), r8)
+            .add_product(sums, r16)
+            .carry();
+    }
+    sums
+}
+
+/// Divides whole groups into those that go singly, and pairs.
+#[inline(always)]
+pub(super) fn singles_and_pairs(blocks: &[MacBlock], is_paced: bool) -> (&[MacBlock], &[MacBlock]) {
+    blocks.split_at(match is_paced {
+        true => blocks.len(),
+        false => blocks.len() % PAIR,
+    })
 }
 
 #[inline(always)]
@@ -100,6 +134,9 @@ pub(super) fn first_count(count: usize) -> usize {
 
 /// The sum after the first `count` of `blocks` and then the `last` group, with no pass to hide in.
 /// `count` is more than `MOST_STEPS`, and there is at least a group of `blocks`.
+///
+/// Pacing slows the MAC to speed the rest of the call. So a MAC that `is_alone` is paced only if it
+/// is short enough to gain by not computing r¹⁶.
 #[cfg_attr(not(unoptimised), inline(always))]
 pub(super) fn sum(
     machine: impl HasIfma + Machine,
@@ -107,6 +144,7 @@ pub(super) fn sum(
     blocks: &[MacBlock],
     count: usize,
     last: Group,
+    is_alone: bool,
 ) -> Sum {
     let powers = Powers::new(machine, &mac.key, |_| {});
     let (stepped, blocks) = blocks.split_at(match count % GROUP {
@@ -117,18 +155,17 @@ pub(super) fn sum(
         steps(machine, mac.sum, &mac.key, stepped),
         count - stepped.len(),
     );
-    let (first, groups) = (first_count(count), count - first_count(count));
-    let mut sums = Numbers::load_first(machine, sum, blocks, first);
-    // Without r¹⁶, a few groups' multiplications are sparse enough for Ice Lake to keep its clock.
-    let is_sparse = groups <= PAIR && Tuning::Woven.is_chosen();
-    let singly = if is_sparse { groups } else { groups % PAIR };
-    let (singles, pairs) = blocks[first..count].split_at(singly);
-    for group in singles.as_chunks().0 {
-        sums = powers.after_group(sums, Group::load(machine, group));
-    }
-    let columns = match is_sparse {
-        true => powers.after_group(sums, last).times(powers.low),
-        false => powers.weighted(powers.after_pairs(machine, sums, pairs), last),
+    let first = first_count(count);
+    let sums = Numbers::load_first(machine, sum, blocks, first);
+    let is_paced = (!is_alone || count <= GROUP + PAIR) && is_paced();
+    let (r8, (singles, pairs)) = (
+        powers.low.first(),
+        singles_and_pairs(&blocks[first..count], is_paced),
+    );
+    let sums = after_singles(machine, r8, sums, singles);
+    let columns = match is_paced {
+        true => after_group(r8, sums, last).times(powers.low),
+        false => powers.weighted(after_pairs(machine, powers.steady(), sums, pairs), last),
     };
     columns.carry().total()
 }

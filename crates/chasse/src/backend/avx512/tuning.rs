@@ -8,8 +8,8 @@ pub(crate) enum Tuning {
     /// The cipher and the MAC take turns. That has the fewest instructions, and either alone fills
     /// the vector ports of Intel's cores.
     InTurns = 1,
-    /// The MAC's lanes are woven in, if that leaves no dense run of their multiplications at the end.
-    /// Under such a run, Ice Lake's servers lower their clock by an eighth.
+    /// The MAC's lanes are woven in, and what no pass hides is paced. Ice Lake's servers lower their
+    /// clock by an eighth if a few dozen multiplications come at more than about one a cycle.
     Woven,
     /// The lanes are always woven in, or go between twin passes. Both fill pipes that AMD's cores leave waiting.
     Twins,

@@ -87,7 +87,8 @@ pub(super) fn crypt<M: Machine + HasAvx512 + HasIfma>(
             // A pass writes before its lanes run, so when those lead, they go one turn ahead.
             let mut ahead = if leads { IN_LANES } else { 0 };
             loop {
-                sums = black_box(powers).after_pairs(machine, sums, work.take(0, ahead).blocks());
+                let steady = black_box(powers).steady();
+                sums = poly1305::after_pairs(machine, steady, sums, work.take(0, ahead).blocks());
                 if work.len() < TWIN_LEN || work.blocks().len() < STEPPED + PAIR {
                     return (sums, len - work.len(), count - work.blocks().len());
                 }

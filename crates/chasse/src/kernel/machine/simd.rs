@@ -47,10 +47,9 @@ pub(crate) trait Simd: Machine {
         unreachable!()
     }
 
-    /// Whether `crypt_in_lanes` is the faster way for more than a pass, on this CPU. `hides_end`
-    /// says whether the last pass would hide the MAC of all but a few hundred bytes.
+    /// Whether `crypt_in_lanes` is the faster way for more than a pass, on this CPU.
     #[inline(always)]
-    fn weaves_lanes(self, _hides_end: bool) -> bool {
+    fn weaves_lanes(self) -> bool {
         false
     }
 

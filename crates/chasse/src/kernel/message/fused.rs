@@ -15,7 +15,7 @@ use crate::leaf::mac::{MAC_BLOCK_LEN, Mac};
 use crate::leaf::text::{Text, Work};
 
 /// Unwoven text goes in pieces of this length, so that the second reading finds each in the cache.
-const UNWOVEN_PIECE: usize = 32 * 1024;
+pub(crate) const UNWOVEN_PIECE: usize = 32 * 1024;
 
 /// Encrypts `span`. Ciphertext can be hashed only once it is written, so the MAC trails the cipher.
 ///
@@ -121,7 +121,7 @@ pub(crate) fn decrypt<M: Simd>(
     // A woven pass has to hash all that it overwrites.
     const { assert!(M::WOVEN_BLOCKS * MAC_BLOCK_LEN >= M::PASS_LEN || M::UNWOVEN_FROM <= M::PASS_LEN) };
     let (mut done, len) = (span.start, text.len());
-    if machine.weaves_lanes(true) {
+    if machine.weaves_lanes() {
         if span.is_empty() {
             return hashed;
         }

@@ -28,7 +28,7 @@ pub(crate) fn crypt<M: Simd, const OPEN: bool>(
         #[inline(always)]
         move || {
             let len = text.len();
-            if !OPEN && machine.weaves_lanes(false) {
+            if !OPEN && machine.weaves_lanes() {
                 let end = start + fused::head_len::<M>(len - start);
                 let run = Run::starting_at(*first);
                 stream::xor_ragged(machine, run, text.slice(start..end), last_block);

@@ -83,7 +83,7 @@ pub(crate) fn xor_ragged<M: Simd>(
     if ragged.is_empty() {
         return;
     }
-    if is_in_rows::<M>(&ragged) {
+    if layout::is_in_rows::<M>(ragged.len()) {
         xor_in_layout::<M, true>(machine, run, ragged, last_block);
         wipe_stack(machine, M::STACK[Depth::Rows as usize]);
     } else {
@@ -106,16 +106,11 @@ pub(crate) fn last_pass<M: Simd>(
     }
     assert!(blocks.is_empty());
     let (run, last_block) = (Run::starting_at(first), &mut [0; BLOCK_LEN]);
-    if is_in_rows::<M>(&text) {
+    if layout::is_in_rows::<M>(text.len()) {
         xor_in_layout::<M, true>(machine, run, text, last_block);
     } else {
         xor_in_layout::<M, false>(machine, run, text, last_block);
     }
-}
-
-#[inline(always)]
-fn is_in_rows<M: Simd>(text: &Text<'_>) -> bool {
-    text.len() <= layout::most_in_rows::<M>() * BLOCK_LEN
 }
 
 /// The row layout has a copy of its own, which has little stack to wipe.
@@ -129,7 +124,7 @@ fn xor_in_layout<M: Simd, const IN_ROWS: bool>(
     machine.call(
         #[inline(always)]
         move || {
-            assert!(IN_ROWS == is_in_rows::<M>(&text));
+            assert!(IN_ROWS == layout::is_in_rows::<M>(text.len()));
             let (len, mut sink) = (text.len(), Xor::new(text, last_block));
             pass::bare(machine, run, len, &mut sink);
             sink.finish(machine);

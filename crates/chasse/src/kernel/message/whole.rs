@@ -152,7 +152,7 @@ fn encrypt<M: Simd>(machine: M, job: &mut Job<'_>, mac: &mut Mac) -> usize {
     // so after two whole passes it goes last, and hides the MAC of the one before.
     let ends_short =
         len > most + M::PASS_LEN && (1..=M::PASS_LEN / 4).contains(&((len - most) % M::PASS_LEN));
-    let weaves_lanes = machine.weaves_lanes(ends_short);
+    let weaves_lanes = machine.weaves_lanes();
     let head = if weaves_lanes && !ends_short {
         fused::head_len::<M>(len)
     } else {

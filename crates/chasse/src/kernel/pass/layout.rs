@@ -65,6 +65,12 @@ pub(crate) const fn most_in_rows<M: Simd>() -> usize {
     3 * M::Wide::ROWS
 }
 
+/// Whether `len` bytes of keystream are within [`most_in_rows`].
+#[inline(always)]
+pub(crate) fn is_in_rows<M: Simd>(len: usize) -> bool {
+    len <= most_in_rows::<M>() * BLOCK_LEN
+}
+
 /// Takes keystream while it is still in registers. A closure won't do, since each layout has its
 /// own type of vector.
 pub(crate) trait Sink<M> {

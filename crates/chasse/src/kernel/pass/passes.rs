@@ -73,7 +73,7 @@ pub(crate) fn bare<M: Simd>(
     sink: &mut (impl Sink<M> + ?Sized),
 ) {
     let mac = &mut { Mac::BLANK };
-    if len <= layout::most_in_rows::<M>() * BLOCK_LEN {
+    if layout::is_in_rows::<M>(len) {
         return layout::rows(machine, run, len, mac, &[], sink);
     }
     let last_row = layout::last_row(machine, run);
@@ -98,7 +98,7 @@ pub(crate) fn whole<M: Simd>(machine: M, first: Input<'_>, work: Work<'_>, mac: 
                 mac,
                 work.blocks(),
             );
-            assert!(work.len() > layout::most_in_rows::<M>() * BLOCK_LEN);
+            assert!(!layout::is_in_rows::<M>(work.len()));
             let last_block = &mut [0; BLOCK_LEN];
             let mut sink = Xor::new(work.into_text(), last_block);
             sink.take(machine, &keystream);
@@ -116,7 +116,7 @@ pub(crate) fn partial<M: Simd>(
     mac: &mut Mac,
     blocks: &[MacBlock],
 ) {
-    if text.len() > layout::most_in_rows::<M>() * BLOCK_LEN {
+    if !layout::is_in_rows::<M>(text.len()) {
         return whole(machine, first, Work::new(text, blocks), mac);
     }
     machine.call(

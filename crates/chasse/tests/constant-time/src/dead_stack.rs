@@ -86,6 +86,9 @@ fn in_pieces(scene: &mut Scene) {
         scene.publish(&[]);
         scene.watch(|text| opener.update_in_place(text).unwrap());
     }
+    // A piece of another length ends a run of round ones.
+    scene.watch(|text| sealer.update_in_place(&mut text[..1]).unwrap());
+    scene.publish(&[]);
 }
 
 fn sequence(scene: &mut Scene) {

@@ -88,6 +88,16 @@ fn an_aead_in_progress() {
 }
 
 #[test]
+fn a_mac_that_is_kept_in_lanes() {
+    assert_wiped(|key, backend| {
+        let mut sealer = Sealer::new(&Aead::with_backend(key, backend), &[1; 12]);
+        sealer.update_in_place(&mut [0; 1024]).unwrap();
+        sealer.update_in_place(&mut [0; 1024]).unwrap();
+        sealer
+    });
+}
+
+#[test]
 fn a_window_of_keystream() {
     assert_wiped(|key, backend| {
         let mut sealer = Sealer::new(&Aead::with_backend(key, backend), &[1; 12]);

@@ -166,6 +166,8 @@ impl Plan {
             (0, 1300, [300, 500]),
             (16, 1700, [1100, 600]),
             (13, 3900, [100, 3800]),
+            (13, 576, [64, 256]),
+            (13, 2200, [64, 1024]),
         ];
         for operation in [SealInPieces, OpenInPieces] {
             for (aad_len, len, pieces) in shapes {
