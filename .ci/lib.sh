@@ -2,6 +2,7 @@
 # Sourced before every step, and by the scripts: strict mode, the repository root as
 # the working folder, and installers that do nothing when there is nothing to do.
 set -euo pipefail
+shopt -s inherit_errexit
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Tools that outlive a checkout.
