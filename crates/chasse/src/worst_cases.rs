@@ -225,7 +225,7 @@ fn every_back_end() {
 #[test]
 fn lanes_that_are_kept_between_pieces() {
     let backend = Backend::detect();
-    let Some(lanes) = backend.kept_lanes(256) else {
+    let Some(lanes) = backend.kept_lanes(1024) else {
         return std::println!("SKIPPED: {backend} keeps no lanes");
     };
     for cpu in ["icelake", "other"] {

@@ -79,7 +79,7 @@ fn a_clone_carries_on_alone<const N: usize>() {
 /// if its associated data and that length fill whole blocks, as 8 bytes do.
 fn round_pieces_among_others<const N: usize>() {
     let rng = &mut fastrand::Rng::with_seed(1);
-    let lens = [256, 256, 512, 768, 1024, 2816, 4096, 0, 1, 64, 255, 3136];
+    let lens = [256, 512, 512, 768, 1024, 2816, 4096, 0, 1, 64, 255, 3136];
     for turn in thin(0..90) {
         Backend::tune_for(["amd", "icelake", "other"][turn % 3].as_bytes());
         let pieces = [1024]

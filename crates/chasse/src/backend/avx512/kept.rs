@@ -12,14 +12,18 @@ use crate::kernel::message::fused::UNWOVEN_PIECE;
 use crate::leaf::block::WINDOW_LEN;
 use crate::leaf::mac::{MAC_BLOCK_LEN, Mac, MacBlock};
 
+/// A shorter piece mostly waits for its one group of rows, so it is faster from the window.
+const SHORTEST: usize = 512;
+
 /// From this length on, a CPU that gains from woven lanes gains more from those.
 const WOVEN_FROM: usize = 3072;
 
 /// Whether a piece of `len` bytes is whole pairs, and fastest this way.
 #[inline(always)]
 pub(crate) fn suits(machine: Ifma, len: usize) -> bool {
-    len.is_multiple_of(PAIR * MAC_BLOCK_LEN)
-        && (len < WOVEN_FROM || (len <= UNWOVEN_PIECE && !machine.weaves_lanes()))
+    (SHORTEST..=UNWOVEN_PIECE).contains(&len)
+        && len.is_multiple_of(PAIR * MAC_BLOCK_LEN)
+        && (len < WOVEN_FROM || !machine.weaves_lanes())
 }
 
 /// Moves `mac`'s sum into `kept`, absorbs the first group of `blocks`, and returns the others.
