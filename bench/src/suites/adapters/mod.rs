@@ -30,6 +30,9 @@ fn run(session: &mut Session) -> Result<()> {
     for package in ["aws-lc-rs", "ring", "rustls"] {
         session.note_version(format!("{package} {}", crate_version(package)));
     }
+    // The system hands out its scattered pages first, and thousands of sessions are up to a fifth slower
+    // on those. This takes them, so that it doesn't matter whose sessions are made first.
+    let _ballast = std::hint::black_box(vec![1_u8; 1 << 30]);
     for (sessions, suffix) in [(FEW_SESSIONS, ""), (MANY_SESSIONS, MANY)] {
         let loads = match sessions {
             FEW_SESSIONS => usual_loads(session),
