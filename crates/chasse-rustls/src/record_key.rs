@@ -1,37 +1,49 @@
-//! The keys of TLS records, which compute the next records' keystream ahead of time.
+//! The keys of TLS records. While one is busy, it computes the next records' keystream ahead of time.
 //!
 //! That is safe because a record's number is its place in the stream, which anyone can count.
 
-use chasse::TAG_LEN;
-use chasse::hazmat::SequenceKey;
+use chasse::hazmat::Activity;
 use chasse::sequence::{Nonces, Receiver, Sender};
+use chasse::{KEY_LEN, TAG_LEN};
 use rustls::Error;
 use rustls::crypto::cipher::{AeadKey, OutboundChunks, PrefixedPayload};
 
-use crate::traffic_key::{TrafficKey, key_bytes};
+use crate::traffic_key::TrafficKey;
 
 /// The most plaintext that one TLS record may carry.
 pub(crate) const MAX_FRAGMENT_LEN: usize = 1 << 14;
 
-/// None for the 2013 draft, which has no IV, and whose construction `chasse::sequence` lacks.
-fn nonces(iv: &[u8]) -> Option<Nonces> {
-    iv.try_into().ok().map(Nonces::big_endian)
+pub(crate) type SealingKey<const NONCE_LEN: usize> = RecordKey<Sender, NONCE_LEN>;
+pub(crate) type OpeningKey<const NONCE_LEN: usize> = RecordKey<Receiver, NONCE_LEN>;
+
+pub(crate) struct RecordKey<End, const NONCE_LEN: usize> {
+    plain: TrafficKey<NONCE_LEN>,
+    activity: Activity,
+    /// Boxed, so that the keys of quiet connections are small and lie close together.
+    ahead: Option<Box<End>>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "rustls boxes the whole key")]
-pub(crate) enum SealingKey<const NONCE_LEN: usize> {
-    Plain(TrafficKey<NONCE_LEN>),
-    Ahead(Sender),
-}
-
-impl<const NONCE_LEN: usize> SealingKey<NONCE_LEN> {
+impl<End, const NONCE_LEN: usize> RecordKey<End, NONCE_LEN> {
     pub(crate) fn new(key: &AeadKey, iv: &[u8]) -> Self {
-        match nonces(iv) {
-            Some(nonces) => Self::Ahead(Sender::new(key_bytes(key), nonces)),
-            None => Self::Plain(TrafficKey::new(key, iv)),
+        Self {
+            plain: TrafficKey::new(key, iv),
+            activity: Activity::new(false),
+            ahead: None,
         }
     }
 
+    /// Counts a record, and starts or stops looking ahead.
+    #[inline]
+    fn count(&mut self, new_end: fn(&[u8; KEY_LEN], Nonces) -> End) {
+        if !self.activity.count() {
+            self.ahead = None;
+        } else if self.ahead.is_none() {
+            self.ahead = (self.plain.for_sequence()).map(|(key, it)| Box::new(new_end(key, it)));
+        }
+    }
+}
+
+impl<const NONCE_LEN: usize> SealingKey<NONCE_LEN> {
     /// Seals `content ‖ trailer` into a new record body.
     #[inline]
     pub(crate) fn seal(
@@ -41,40 +53,24 @@ impl<const NONCE_LEN: usize> SealingKey<NONCE_LEN> {
         content: &OutboundChunks<'_>,
         trailer: &[u8],
     ) -> Result<PrefixedPayload, Error> {
+        self.count(Sender::new);
         // A new body can't be left uninitialised, and copying costs no more than zeroing.
         let mut body = PrefixedPayload::with_capacity(content.len() + trailer.len() + TAG_LEN);
         body.extend_from_chunks(content);
         body.extend(trailer);
         let text = body.as_mut();
-        let tag = match self {
-            Self::Plain(key) => key.seal(sequence.into(), aad, text)?,
-            Self::Ahead(sender) => (sender.seal_in_place(sequence, aad, text))
-                .or_else(|_| {
-                    // A sender refuses a number that doesn't rise, which rustls's traits allow.
-                    let (cipher, nonce) = sender.cipher_and_nonce(sequence);
-                    cipher.seal_in_place(&nonce, aad, text)
-                })
-                .map_err(|_| Error::EncryptError)?,
+        let sealed = (self.ahead.as_mut()).map(|sender| sender.seal_in_place(sequence, aad, text));
+        let tag = match sealed {
+            Some(Ok(tag)) => tag,
+            // A sender refuses a number that doesn't rise, which rustls's traits allow.
+            None | Some(Err(_)) => self.plain.seal(sequence.into(), aad, text)?,
         };
         body.extend(&tag);
         Ok(body)
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "rustls boxes the whole key")]
-pub(crate) enum OpeningKey<const NONCE_LEN: usize> {
-    Plain(TrafficKey<NONCE_LEN>),
-    Ahead(Receiver),
-}
-
 impl<const NONCE_LEN: usize> OpeningKey<NONCE_LEN> {
-    pub(crate) fn new(key: &AeadKey, iv: &[u8]) -> Self {
-        match nonces(iv) {
-            Some(nonces) => Self::Ahead(Receiver::new(key_bytes(key), nonces)),
-            None => Self::Plain(TrafficKey::new(key, iv)),
-        }
-    }
-
     /// Opens `ciphertext ‖ tag` in place, and returns the length of the plaintext at its start.
     #[inline]
     pub(crate) fn open(
@@ -83,15 +79,48 @@ impl<const NONCE_LEN: usize> OpeningKey<NONCE_LEN> {
         aad: &[u8],
         body: &mut [u8],
     ) -> Result<usize, Error> {
-        match self {
-            Self::Plain(key) => key.open(sequence.into(), aad, body).map(<[u8]>::len),
-            Self::Ahead(receiver) => {
-                let (text, tag) = body.split_last_chunk_mut().ok_or(Error::DecryptError)?;
-                let verdict = receiver.open_in_place(sequence, aad, text, tag);
-                verdict
-                    .map(|()| text.len())
-                    .map_err(|_| Error::DecryptError)
-            }
+        self.count(Receiver::new);
+        let Some(receiver) = &mut self.ahead else {
+            return self.plain.open(sequence.into(), aad, body).map(<[u8]>::len);
+        };
+        let (text, tag) = body.split_last_chunk_mut().ok_or(Error::DecryptError)?;
+        let verdict = receiver.open_in_place(sequence, aad, text, tag);
+        verdict
+            .map(|()| text.len())
+            .map_err(|_| Error::DecryptError)
+    }
+}
+
+/// No other test in this program counts any activity.
+#[test]
+fn records_are_the_same_as_a_key_becomes_busy_and_quiet_again() {
+    const PERIOD: u64 = 64;
+    let (key, iv) = (&AeadKey::from([7; 32]), &[9; 12]);
+    let (mut sealing, mut opening) = (
+        SealingKey::<12>::new(key, iv),
+        OpeningKey::<12>::new(key, iv),
+    );
+    let mut looked_ahead = Vec::new();
+    // The last numbers don't rise.
+    for sequence in (0..4 * PERIOD).chain([5, 5]) {
+        if sequence == 2 * PERIOD + 5 {
+            let mut others = Activity::new(false);
+            (0..1000 * PERIOD).for_each(|_| _ = others.count());
+        }
+        let mut expected = [0; 40];
+        let tag = TrafficKey::<12>::new(key, iv).seal(sequence.into(), b"head", &mut expected);
+        let content = &OutboundChunks::from(&[0; 40][..]);
+        let mut body = sealing.seal(sequence, b"head", content, &[]).unwrap();
+        assert_eq!(body.as_ref(), [&expected[..], &tag.unwrap()].concat());
+        if sequence == PERIOD + 9 {
+            assert!(opening.open(sequence, b"tail", body.as_mut()).is_err());
+        }
+        assert_eq!(opening.open(sequence, b"head", body.as_mut()), Ok(40));
+        assert_eq!(body.as_ref()[..40], [0; 40]);
+        if sequence % PERIOD == 5 {
+            looked_ahead.push([sealing.ahead.is_some(), opening.ahead.is_some()]);
         }
     }
+    let expected = [false, true, true, false, true, true];
+    assert_eq!(looked_ahead, expected.map(|it| [it; 2]));
 }

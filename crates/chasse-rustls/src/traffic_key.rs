@@ -1,6 +1,8 @@
 //! One direction's key and IV. It keeps no state, so a call takes the same time for any number.
 
-use chasse::{Aead, KEY_LEN, TAG_LEN};
+use chasse::hazmat::Secret;
+use chasse::sequence::Nonces;
+use chasse::{Aead, Backend, KEY_LEN, TAG_LEN};
 use rustls::Error;
 use rustls::crypto::cipher::AeadKey;
 
@@ -11,7 +13,8 @@ pub(crate) fn key_bytes(key: &AeadKey) -> &[u8; KEY_LEN] {
 }
 
 pub(crate) struct TrafficKey<const NONCE_LEN: usize> {
-    cipher: Aead<NONCE_LEN>,
+    key: Secret<KEY_LEN>,
+    backend: Backend,
     iv: [u8; NONCE_LEN],
 }
 
@@ -21,9 +24,16 @@ impl<const NONCE_LEN: usize> TrafficKey<NONCE_LEN> {
         let mut full_iv = [0; NONCE_LEN];
         full_iv[..iv.len()].copy_from_slice(iv);
         Self {
-            cipher: Aead::new(key_bytes(key)),
+            key: Secret(*key_bytes(key)),
+            backend: Backend::detect(),
             iv: full_iv,
         }
+    }
+
+    /// None for the 2013 draft, whose construction `chasse::sequence` lacks.
+    pub(crate) fn for_sequence(&self) -> Option<(&[u8; KEY_LEN], Nonces)> {
+        let iv = self.iv[..].try_into().ok()?;
+        Some((&self.key, Nonces::big_endian(iv)))
     }
 
     /// The IV XOR the big-endian sequence number. Multipath QUIC's needs 96 bits.
@@ -41,7 +51,7 @@ impl<const NONCE_LEN: usize> TrafficKey<NONCE_LEN> {
         aad: &[u8],
         text: &mut [u8],
     ) -> Result<[u8; TAG_LEN], Error> {
-        self.cipher
+        Aead::with_backend(&self.key, self.backend)
             .seal_in_place(&self.nonce(sequence), aad, text)
             .map_err(|_| Error::EncryptError)
     }
@@ -55,9 +65,12 @@ impl<const NONCE_LEN: usize> TrafficKey<NONCE_LEN> {
         body: &'a mut [u8],
     ) -> Result<&'a [u8], Error> {
         let (text, tag) = body.split_last_chunk_mut().ok_or(Error::DecryptError)?;
-        let verdict = self
-            .cipher
-            .open_in_place(&self.nonce(sequence), aad, text, tag);
+        let verdict = Aead::with_backend(&self.key, self.backend).open_in_place(
+            &self.nonce(sequence),
+            aad,
+            text,
+            tag,
+        );
         verdict.map(|()| &*text).map_err(|_| Error::DecryptError)
     }
 }

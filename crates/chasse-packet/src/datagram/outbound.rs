@@ -8,7 +8,7 @@ use chasse::sequence::{Nonces, Sender};
 use chasse::{KEY_LEN, TAG_LEN};
 
 use super::groups::in_groups;
-use super::packet::{Envelope, Framed, HEADER_LEN, MAX_TEXT_LEN, text_and_tag};
+use super::packet::{Envelope, Framed, HEADER_LEN, Key, MAX_TEXT_LEN, text_and_tag};
 use crate::Error;
 use crate::counter::Counters;
 
@@ -16,10 +16,10 @@ use crate::counter::Counters;
 pub(crate) struct Outbound {
     /// The SPI, or the peer's receiver index.
     pub(crate) id: u32,
-    /// Every packet's number comes from here, so none repeats in a batch or a reserved range, which
-    /// the sequence's own guard doesn't see.
+    /// Every packet's number comes from here, so none repeats in a plain call, a batch or a reserved
+    /// range, which the sequence's own guard doesn't see.
     pub(crate) counters: Counters,
-    sequence: RefCell<Sender>,
+    key: RefCell<Key<Sender>>,
 }
 
 pub(crate) type Outgoing<'s, 'b> = Framed<'s, 'b, Sender>;
@@ -30,7 +30,7 @@ impl Outbound {
         Self {
             id,
             counters,
-            sequence: Sender::new(key, nonces).into(),
+            key: Key::new(Sender::new(key, nonces), false),
         }
     }
 
@@ -39,7 +39,8 @@ impl Outbound {
         Ok(Self {
             id: self.id,
             counters: self.counters.reserve(count)?,
-            sequence: self.sequence.borrow().with_same_key().into(),
+            // A range is reserved for packets that are in hand.
+            key: Key::new(self.key.borrow().sequence.with_same_key(), true),
         })
     }
 
@@ -68,7 +69,7 @@ impl Outbound {
         packet: &'b mut [u8],
     ) -> Outgoing<'_, 'b> {
         Framed {
-            sequence: &self.sequence,
+            key: &self.key,
             envelope,
             packet,
         }
@@ -79,8 +80,13 @@ impl<'b> Outgoing<'_, 'b> {
     #[inline(always)]
     pub(crate) fn seal(self) -> Result<&'b mut [u8], Error> {
         let ((text, tag), envelope) = (text_and_tag(self.packet)?, &self.envelope);
-        let sealed =
-            (self.sequence.borrow_mut()).seal_in_place(envelope.number, envelope.aad(), text);
+        let Key { sequence, activity } = &mut *self.key.borrow_mut();
+        let sealed = if activity.count() {
+            sequence.seal_in_place(envelope.number, envelope.aad(), text)
+        } else {
+            let (cipher, nonce) = sequence.cipher_and_nonce(envelope.number);
+            cipher.seal_in_place(&nonce, envelope.aad(), text)
+        };
         // Counters only rise, so the length is all that it could refuse.
         *tag = sealed.map_err(|_| Error::TooLong)?;
         Ok(self.packet)

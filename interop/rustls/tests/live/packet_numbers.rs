@@ -11,7 +11,8 @@ use rustls::{ContentType, ProtocolVersion};
 
 use crate::setup::provider;
 
-const IN_ORDER: u64 = 8;
+/// Enough for a TLS key to start looking ahead.
+const IN_ORDER: u64 = 72;
 /// After the packets in order: the next, a gap, a distant one and an old one.
 const NUMBERS: [u64; 4] = [IN_ORDER, IN_ORDER + 1, 1 << 40, 2];
 const LENS: [usize; 2] = [48, 1200];
