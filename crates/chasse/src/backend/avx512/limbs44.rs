@@ -252,8 +252,11 @@ impl Numbers {
     /// The first lane's number.
     #[cfg_attr(not(unoptimised), inline(always))]
     pub fn first_to_bytes(self) -> [u8; 24] {
-        let bytes = self.to_bytes();
-        core::array::from_fn(|at| bytes[at / 8 * 64 + at % 8])
+        let (all, mut first) = (self.to_bytes(), [0; 24]);
+        for limb in 0..3 {
+            first[8 * limb..][..8].copy_from_slice(&all[64 * limb..][..8]);
+        }
+        first
     }
 
     /// Undoes `first_to_bytes`, into every lane.
