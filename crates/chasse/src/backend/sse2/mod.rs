@@ -9,29 +9,30 @@ use crate::backend::x86_stages::WordStages;
 use crate::kernel::machine::Machine;
 use crate::kernel::machine::simd::{Schedule, Simd};
 use crate::kernel::pass::weave;
-
-/// 32-bit code has half the registers, and spills far more.
-const STACK: [usize; 6] = if cfg!(target_arch = "x86") {
-    [512, 1024, 1024, 2048, 2048, 4096]
-} else {
-    [256, 384, 768, 768, 1280, 3072]
-};
+use crate::leaf::secret::Call;
 
 call_with_features!(Sse2<false>, "sse2");
-
-impl Machine for Sse2<false> {
-    const STACK: [usize; 6] = STACK;
-}
-
 call_with_features!(Sse2<true>, "ssse3");
 
-impl Machine for Sse2<true> {
-    const STACK: [usize; 6] = STACK;
+impl<const SSSE3: bool> Machine for Sse2<SSSE3>
+where
+    Self: Call,
+{
+    /// 32-bit code has half the registers, and spills far more.
+    const STACK: [usize; 6] = if cfg!(target_arch = "x86") {
+        [512, 1024, 1024, 2048, 2048, 4096]
+    } else {
+        [256, 384, 768, 768, 1280, 3072]
+    };
+
+    /// The target's own stores are SSE2's.
+    #[inline(always)]
+    fn wiper(self) -> impl Call {}
 }
 
 impl<const SSSE3: bool> Simd for Sse2<SSSE3>
 where
-    Self: Machine,
+    Self: Call,
 {
     type Wide = Xmm<SSSE3>;
     type Narrow = Xmm<SSSE3>;

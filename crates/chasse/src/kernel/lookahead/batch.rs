@@ -24,7 +24,7 @@ pub(crate) fn run<M: Simd, const OPEN: bool>(machine: M, mut jobs: &mut [BatchJo
             move || abreast::run::<M, OPEN>(machine, groups),
         );
         // It keeps two passes, and a MAC for every lane.
-        wipe_stack(machine, 2 * M::STACK[Depth::Tables as usize]);
+        wipe_stack(machine.wiper(), 2 * M::STACK[Depth::Tables as usize]);
         if jobs.is_empty() {
             return;
         }

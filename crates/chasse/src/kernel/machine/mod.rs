@@ -45,6 +45,12 @@ pub(crate) trait Machine: Call {
     /// dead stack fails if one is too small.
     const STACK: [usize; 6];
 
+    /// What lends its stores to wipe that stack. Back ends that have the same stores share the code.
+    #[inline(always)]
+    fn wiper(self) -> impl Call {
+        self
+    }
+
     /// [`mac::step`] on a whole block, unless the back end has a faster one.
     #[inline(always)]
     fn mac_step(self, sum: Sum, key: &MacKey, block: &MacBlock) -> Sum {
@@ -67,7 +73,7 @@ pub(crate) fn call_and_wipe<M: Machine, T>(
     work: impl FnOnce() -> T,
 ) -> T {
     let result = machine.call(work);
-    wipe_stack(machine, M::STACK[depth as usize]);
+    wipe_stack(machine.wiper(), M::STACK[depth as usize]);
     result
 }
 

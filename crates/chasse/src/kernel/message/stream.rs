@@ -85,10 +85,10 @@ pub(crate) fn xor_ragged<M: Simd>(
     }
     if layout::is_in_rows::<M>(ragged.len()) {
         xor_in_layout::<M, true>(machine, run, ragged, last_block);
-        wipe_stack(machine, M::STACK[Depth::Rows as usize]);
+        wipe_stack(machine.wiper(), M::STACK[Depth::Rows as usize]);
     } else {
         xor_in_layout::<M, false>(machine, run, ragged, last_block);
-        wipe_stack(machine, M::STACK[Depth::Passes as usize]);
+        wipe_stack(machine.wiper(), M::STACK[Depth::Passes as usize]);
     }
 }
 

@@ -47,7 +47,7 @@ fn tag_of<M: Simd>(
         return frame::tag_of(machine, mac, aad, ciphertext, hashed);
     }
     let tag = frame::tag_in_lanes(machine, mac, aad, ciphertext, hashed);
-    wipe_stack(machine, M::STACK[Depth::HeldRows as usize]);
+    wipe_stack(machine.wiper(), M::STACK[Depth::HeldRows as usize]);
     tag
 }
 
