@@ -1,8 +1,8 @@
 //! After each operation, the stack below its caller must hold nothing secret.
 //!
-//! An operation runs twice, with different keys and plaintexts. Whatever then differs on the dead
-//! stack, and is not ciphertext or a tag, came from a secret. That finds one in any form, such as
-//! Poly1305's limbs or a word in every lane of a vector.
+//! An operation runs again and again, with two keys and plaintexts. Whatever on the dead stack changes
+//! with those alone, and is not ciphertext or a tag, came from a secret. That finds one in any form,
+//! such as Poly1305's limbs or a word in every lane of a vector.
 #![allow(unsafe_code, reason = "this reads memory that belongs to no value")]
 
 use chasse::batch::{self, Packet};
@@ -156,19 +156,19 @@ fn primitives(scene: &mut Scene) {
     scene.watch(|_| masks[0] = key.mask(&[3; 16]));
 }
 
-/// A call that leaves a copy of half the key in its frame.
+/// A call that leaves 26 bits of the key in its frame, as in the smallest limb.
 fn planted(scene: &mut Scene) {
     let key = scene.key.clone();
     scene.watch(|_| {
         // Deep enough to be clear of the words that a call itself saves.
-        black_box(&[key.as_chunks::<16>().0[0], [0; 16], [0; 16], [0; 16]]);
+        let limb = u64::from_le_bytes(key.as_chunks().0[0]) >> 38;
+        black_box(&[limb, 0, 0, 0, 0, 0, 0, 0]);
     });
 }
 
 /// Which of the watched calls left a secret, and how far down the stack it reaches.
 fn leak(operation: fn(&mut Scene), backend: Backend, len: usize) -> Option<(usize, usize)> {
-    let mut scenes = Vec::new();
-    for seed in 0..2 {
+    let run = |seed: usize| {
         let mut scene = Scene {
             backend,
             key: Box::new([0; 32]),
@@ -176,28 +176,27 @@ fn leak(operation: fn(&mut Scene), backend: Backend, len: usize) -> Option<(usiz
             public: Vec::new(),
             stack: Vec::new(),
         };
-        let rng = &mut fastrand::Rng::with_seed(seed);
+        let rng = &mut fastrand::Rng::with_seed(seed as u64);
         rng.fill(&mut *scene.key);
         rng.fill(&mut scene.text);
         operation(&mut scene);
-        scenes.push(scene);
+        scene
+    };
+    let scenes = [run(0), run(1)];
+    let word = |scene: &Scene, index: usize| scene.stack.as_chunks::<8>().0[index];
+    let is_public = |half: &[u8]| scenes[0].public.windows(4).any(|bytes| bytes == half);
+    let mut suspects = Vec::from_iter(0..scenes[0].stack.len() / 8);
+    suspects.retain(|&index| word(&scenes[0], index) != word(&scenes[1], index));
+    suspects.retain(|&index| !word(&scenes[0], index).chunks(4).any(is_public));
+    // Addresses differ too, but they don't go on following the seed.
+    for seed in [1, 0, 0, 0, 1, 0, 1, 1] {
+        if !suspects.is_empty() {
+            let again = run(seed);
+            suspects.retain(|&index| word(&again, index) == word(&scenes[seed], index));
+        }
     }
-    let (first, second) = (&scenes[0], &scenes[1]);
-    // Addresses differ too, but never in seven bytes of eight.
-    let words = first
-        .stack
-        .as_chunks::<8>()
-        .0
-        .iter()
-        .zip(second.stack.as_chunks::<8>().0);
-    let differing = words
-        .enumerate()
-        .filter(|(_, (a, b))| a.iter().zip(*b).filter(|(a, b)| a != b).count() >= 7);
-    let is_public = |half: &[u8]| first.public.windows(4).any(|bytes| bytes == half);
-    let mut secret = differing.filter(|(_, (word, _))| !word.chunks(4).any(is_public));
-    secret
-        .next()
-        .map(|(index, _)| (8 * index / SCANNED, SCANNED - 8 * index % SCANNED))
+    let at = 8 * suspects.first()?;
+    Some((at / SCANNED, SCANNED - at % SCANNED))
 }
 
 pub fn check(backends: &[Backend]) -> Result<(), String> {
