@@ -2,7 +2,7 @@
 //!
 //! That is safe because a record's number is its place in the stream, which anyone can count.
 
-use chasse::hazmat::Activity;
+use chasse::hazmat::{Activity, SequenceKey};
 use chasse::sequence::{Nonces, Receiver, Sender};
 use chasse::{KEY_LEN, TAG_LEN};
 use rustls::Error;
@@ -23,7 +23,7 @@ pub(crate) struct RecordKey<End, const NONCE_LEN: usize> {
     ahead: Option<Box<End>>,
 }
 
-impl<End, const NONCE_LEN: usize> RecordKey<End, NONCE_LEN> {
+impl<End: SequenceKey, const NONCE_LEN: usize> RecordKey<End, NONCE_LEN> {
     pub(crate) fn new(key: &AeadKey, iv: &[u8]) -> Self {
         Self {
             plain: TrafficKey::new(key, iv),
@@ -38,7 +38,16 @@ impl<End, const NONCE_LEN: usize> RecordKey<End, NONCE_LEN> {
         if !self.activity.count() {
             self.ahead = None;
         } else if self.ahead.is_none() {
-            self.ahead = (self.plain.for_sequence()).map(|(key, it)| Box::new(new_end(key, it)));
+            self.start_looking_ahead(new_end);
+        }
+    }
+
+    #[cold]
+    fn start_looking_ahead(&mut self, new_end: fn(&[u8; KEY_LEN], Nonces) -> End) {
+        if let Some((key, iv)) = self.plain.key_and_iv() {
+            // Moving it into the box would leave a copy of the key on the stack.
+            let blank = new_end(&[0; KEY_LEN], Nonces::big_endian(&[0; 12]));
+            self.ahead.insert(Box::new(blank)).replace_key(key, iv);
         }
     }
 }

@@ -1,7 +1,6 @@
 //! One direction's key and IV. It keeps no state, so a call takes the same time for any number.
 
 use chasse::hazmat::Secret;
-use chasse::sequence::Nonces;
 use chasse::{Aead, Backend, KEY_LEN, TAG_LEN};
 use rustls::Error;
 use rustls::crypto::cipher::AeadKey;
@@ -15,13 +14,13 @@ pub(crate) fn key_bytes(key: &AeadKey) -> &[u8; KEY_LEN] {
 pub(crate) struct TrafficKey<const NONCE_LEN: usize> {
     key: Secret<KEY_LEN>,
     backend: Backend,
-    iv: [u8; NONCE_LEN],
+    iv: Secret<NONCE_LEN>,
 }
 
 impl<const NONCE_LEN: usize> TrafficKey<NONCE_LEN> {
     /// An empty `iv` stands for zeros, which makes the nonce the bare sequence number.
     pub(crate) fn new(key: &AeadKey, iv: &[u8]) -> Self {
-        let mut full_iv = [0; NONCE_LEN];
+        let mut full_iv = Secret::ZERO;
         full_iv[..iv.len()].copy_from_slice(iv);
         Self {
             key: Secret(*key_bytes(key)),
@@ -31,15 +30,14 @@ impl<const NONCE_LEN: usize> TrafficKey<NONCE_LEN> {
     }
 
     /// None for the 2013 draft, whose construction `chasse::sequence` lacks.
-    pub(crate) fn for_sequence(&self) -> Option<(&[u8; KEY_LEN], Nonces)> {
-        let iv = self.iv[..].try_into().ok()?;
-        Some((&self.key, Nonces::big_endian(iv)))
+    pub(crate) fn key_and_iv(&self) -> Option<(&[u8; KEY_LEN], &[u8; 12])> {
+        Some((&self.key, self.iv[..].try_into().ok()?))
     }
 
     /// The IV XOR the big-endian sequence number. Multipath QUIC's needs 96 bits.
     fn nonce(&self, sequence: u128) -> [u8; NONCE_LEN] {
         let mut iv = [0; 16];
-        iv[16 - NONCE_LEN..].copy_from_slice(&self.iv);
+        iv[16 - NONCE_LEN..].copy_from_slice(&*self.iv);
         let nonce = (u128::from_be_bytes(iv) ^ sequence).to_be_bytes();
         std::array::from_fn(|i| nonce[16 - NONCE_LEN + i])
     }

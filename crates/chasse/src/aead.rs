@@ -309,6 +309,10 @@ impl<const NONCE_LEN: usize> Aead<NONCE_LEN> {
         &self.key
     }
 
+    pub(crate) fn replace_key(&mut self, key: &[u8; KEY_LEN]) {
+        self.key.copy_from_slice(key);
+    }
+
     #[inline]
     pub(crate) fn check_len(len: usize) -> Result<(), Error> {
         if len as u64 <= Self::MAX_TEXT_LEN {

@@ -84,6 +84,12 @@ impl End {
         Some((vectors, self.ahead.find(number, blocks_for(len))?))
     }
 
+    fn replace_key(&mut self, key: &[u8; KEY_LEN], iv: &[u8; 12]) {
+        self.ahead.queue.clear();
+        self.cipher.replace_key(key);
+        self.nonces.row[4..].copy_from_slice(iv);
+    }
+
     fn debug(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct(name)
             .field("backend", &self.cipher.backend())
@@ -286,6 +292,10 @@ impl SequenceKey for Sender {
         let End { cipher, nonces, .. } = &self.end;
         Self::with_backend(cipher.key(), *nonces, cipher.backend())
     }
+
+    fn replace_key(&mut self, key: &[u8; KEY_LEN], iv: &[u8; 12]) {
+        self.end.replace_key(key, iv);
+    }
 }
 
 impl SequenceKey for Receiver {
@@ -299,6 +309,10 @@ impl SequenceKey for Receiver {
     fn with_same_key(&self) -> Self {
         let End { cipher, nonces, .. } = &self.end;
         Self::with_backend(cipher.key(), *nonces, cipher.backend())
+    }
+
+    fn replace_key(&mut self, key: &[u8; KEY_LEN], iv: &[u8; 12]) {
+        self.end.replace_key(key, iv);
     }
 }
 
@@ -385,6 +399,19 @@ mod tests {
                     "{backend}, {usual}: {queued:?}"
                 );
             }
+        }
+    }
+
+    #[test]
+    fn a_replaced_key_uses_nothing_that_was_queued() {
+        let mut sender = Sender::new(&[7; 32], Nonces::big_endian(&[1; 12]));
+        let mut other = Sender::new(&[8; 32], Nonces::big_endian(&[2; 12]));
+        let seal = |sender: &mut Sender, number| sender.seal_in_place(number, b"", &mut [0; 64]);
+        (0..5).for_each(|number| assert!(seal(&mut sender, number).is_ok()));
+        sender.replace_key(&[8; 32], &[2; 12]);
+        assert_eq!(seal(&mut sender, 4), Err(Error::NumberReused));
+        for number in 5..20 {
+            assert_eq!(seal(&mut sender, number), seal(&mut other, number));
         }
     }
 

@@ -5,6 +5,7 @@
 
 extern crate std;
 
+use std::sync::Mutex;
 use std::vec::Vec;
 use std::{env, format, vec};
 
@@ -201,8 +202,12 @@ fn crypt(backend: Backend, opens: bool, sum: Sum, key: &MacKey, blocks: &[MacBlo
     })
 }
 
+/// The choice of loop is the whole process's.
+static TUNING: Mutex<()> = Mutex::new(());
+
 #[test]
 fn every_back_end() {
+    let _held = TUNING.lock();
     let ifma = Backend::from_name("avx512ifma").into_iter();
     let tuned = ifma.flat_map(|backend| [(backend, "amd"), (backend, "icelake")]);
     let usual = Backend::available().map(|backend| (backend, "other"));
@@ -228,6 +233,7 @@ fn lanes_that_are_kept_between_pieces() {
     let Some(lanes) = backend.kept_lanes(1024) else {
         return std::println!("SKIPPED: {backend} keeps no lanes");
     };
+    let _held = TUNING.lock();
     for cpu in ["icelake", "other"] {
         Backend::tune_for(cpu.as_bytes());
         check_worst_cases(&[("kept lanes", &|sum, key, blocks| {

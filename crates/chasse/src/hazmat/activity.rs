@@ -6,8 +6,8 @@ use core::sync::atomic::{AtomicU32, Ordering};
 /// A key is judged once in this many messages, so threads seldom meet at the clock.
 const PERIOD: u8 = 64;
 
-/// A key is busy if it has one in this many of the messages. So about this many are busy at most, and
-/// their sequences fit in a core's cache.
+/// A key is busy if it has one in this many of the messages. So about this many sequences are in use at
+/// most, and they fit in a core's cache.
 const MOST_BUSY: u32 = 512;
 
 /// Counts the periods that all the keys have finished.

@@ -15,4 +15,8 @@ pub trait SequenceKey {
     /// A new value with the same key and nonces, which has seen no message.
     #[must_use]
     fn with_same_key(&self) -> Self;
+
+    /// Changes the key and the IV where they stand, so that no copy is left on the stack. A sender
+    /// still refuses the numbers that it refused before.
+    fn replace_key(&mut self, key: &[u8; 32], iv: &[u8; 12]);
 }

@@ -33,12 +33,12 @@ fn every_length_with_common_aad() {
     }
 }
 
-/// Another test may change the loop meanwhile, and each is right with any.
 #[test]
 fn each_cpus_loop_on_avx512ifma() {
     let Some(backend) = Backend::from_name("avx512ifma") else {
         return sweep::announce("no avx512ifma here, so its loops were not tested");
     };
+    let _held = sweep::TUNING.lock();
     // A stride of 47 gives every count of blocks modulo 16, at each place in a twin pass.
     let edges = [1024, 1984, 1985, 2048, 2240, 2241, 5120, 16_384, 70_001];
     for len in thin((961..=9600).step_by(47).chain(edges)) {

@@ -1,7 +1,7 @@
 //! What is particular to `Sealer` and `Opener`: the order of calls, cloning and short tags.
 
 use crate::support::case::Case;
-use crate::support::sweep::thin;
+use crate::support::sweep::{TUNING, thin};
 use crate::support::{flip_bit, for_each_nonce_len};
 use chasse::hazmat::{Opener, Sealer};
 use chasse::{Aead, Backend, Error};
@@ -78,10 +78,10 @@ fn a_clone_carries_on_alone<const N: usize>() {
 /// With IFMA, a run of round pieces keeps the MAC in its lanes. The 2013 construction gets there only
 /// if its associated data and that length fill whole blocks, as 8 bytes do.
 fn round_pieces_among_others<const N: usize>() {
-    let rng = &mut fastrand::Rng::with_seed(1);
+    let (_held, rng) = (TUNING.lock(), &mut fastrand::Rng::with_seed(1));
     let lens = [256, 512, 512, 768, 1024, 2816, 4096, 0, 1, 64, 255, 3136];
-    for turn in thin(0..90) {
-        Backend::tune_for(["amd", "icelake", "other"][turn % 3].as_bytes());
+    for cpu in thin([["amd"; 30], ["icelake"; 30], ["other"; 30]].concat()) {
+        Backend::tune_for(cpu.as_bytes());
         let pieces = [1024]
             .into_iter()
             .chain((0..rng.usize(1..8)).map(|_| rng.choice(lens).unwrap()))

@@ -1,7 +1,7 @@
 //! The lengths that the tests sweep, and the thinning of sweeps for emulators.
 
 use std::io::Write;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 /// One case in this many is run.
 pub static THINNING: LazyLock<usize> = LazyLock::new(|| {
@@ -20,6 +20,9 @@ pub static THINNING: LazyLock<usize> = LazyLock::new(|| {
     }
     step
 });
+
+/// Held while a test chooses among `avx512ifma`'s loops, since the choice is the whole process's.
+pub static TUNING: Mutex<()> = Mutex::new(());
 
 /// Prints past the harness's capture, so that a passing run shows it too.
 pub fn announce(note: &str) {
