@@ -19,7 +19,7 @@
 //!
 //! | Feature | Default | Effect |
 //! |---|---|---|
-//! | `tls12` | yes | Turns on TLS 1.2 in rustls, and swaps its suites too |
+//! | `tls12` | no | Turns on TLS 1.2 in rustls, and swaps its suites too |
 //! | `draft-suites` | no | The `draft` module: the suites of 2013, for peers that predate RFC 7905 |
 
 #[cfg(feature = "draft-suites")]
