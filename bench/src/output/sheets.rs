@@ -117,6 +117,7 @@ pub fn provenance(report: &Report) -> Vec<String> {
 
 pub fn libraries<'a>(reports: impl IntoIterator<Item = &'a Report>) -> String {
     let mut versions = Vec::from_iter(reports.into_iter().flat_map(|it| it.versions.clone()));
+    versions.retain(|version| !version.starts_with("chasse "));
     versions.sort_by_key(|version| version.to_lowercase());
     versions.dedup();
     versions.join(", ")

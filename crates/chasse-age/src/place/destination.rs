@@ -68,6 +68,7 @@ impl Destination {
     }
 
     /// A stream that is open already, such as standard output.
+    #[doc(hidden)]
     pub fn stream(file: File) -> io::Result<Self> {
         let found = system::status_of(&file)?;
         Self::new(Target::Open(file), Some(found))
@@ -89,6 +90,7 @@ impl Destination {
     }
 
     /// Whether it is written where it is, so that a failure can leave a part of the data there.
+    #[doc(hidden)]
     pub fn is_stream(&self) -> bool {
         !matches!(self.target, Target::File { .. })
     }
@@ -105,11 +107,13 @@ impl Destination {
     }
 
     /// Refuses to write over `file`.
+    #[doc(hidden)]
     pub fn spare_open(&mut self, file: &File) -> io::Result<()> {
         self.guard.spare(&system::status_of(file)?)
     }
 
     /// Refuses to write over `source`, and to [commit](Output::commit) if it changes from now on.
+    #[doc(hidden)]
     pub fn made_from(&mut self, source: &File) -> io::Result<()> {
         let status = system::status_of(source)?;
         self.guard.spare(&status)?;

@@ -52,6 +52,7 @@ impl Output {
     }
 
     /// The file or stream that is being written, for asking the system about it.
+    #[doc(hidden)]
     pub fn file(&self) -> &File {
         match &self.sink {
             Sink::Draft(draft) => &draft.file,
