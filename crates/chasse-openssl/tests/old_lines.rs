@@ -44,7 +44,6 @@ impl Host {
             .args(&command[1..])
             .env("OPENSSL_CONF", self.path("openssl.cnf"))
             .env("OPENSSL_MODULES", self.path("no modules"))
-            .env("TMPDIR", self.0.path())
             .output()
             .unwrap_or_else(|error| panic!("cannot run {}: {error}", command[0]));
         assert!(output.status.success(), "{output:?}");
@@ -55,6 +54,21 @@ impl Host {
     fn assert_policy_holds(&self, wrapper: &[&str]) {
         let suites = self.output(&[wrapper, &["openssl", "ciphers", "-s", "-tls1_3"]].concat());
         assert_eq!(suites, "TLS_CHACHA20_POLY1305_SHA256\n");
+    }
+}
+
+/// Deletes the private configurations that `run` derived from this folder's.
+impl Drop for Host {
+    fn drop(&mut self) {
+        let ours = format!("{}/", self.0.path().display());
+        for place in ["/run", "/tmp"] {
+            let folder = format!("{place}/chasse-openssl-{}", nix::unistd::geteuid());
+            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+                if fs::read_to_string(entry.path()).is_ok_and(|text| text.contains(&ours)) {
+                    fs::remove_file(entry.path()).unwrap();
+                }
+            }
+        }
     }
 }
 

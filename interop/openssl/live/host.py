@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,10 +37,20 @@ NEWEST = OpenSSL(
 
 @contextmanager
 def public_folder() -> Iterator[Path]:
-    """Servers that drop root's rights must still get in."""
+    """Servers that drop root's rights must still get in.
+
+    The private configurations that `run` derives from files in it go with it.
+    """
     with tempfile.TemporaryDirectory() as name:
         os.chmod(name, 0o755)
-        yield Path(name)
+        try:
+            yield Path(name)
+        finally:
+            for place in ["/run", "/tmp"]:
+                for kept in Path(place).glob("chasse-openssl-*/*.cnf"):
+                    with suppress(FileNotFoundError, PermissionError):
+                        if f"{name}/".encode() in kept.read_bytes():
+                            kept.unlink()
 
 
 class Host:
@@ -60,7 +70,6 @@ class Host:
         return {
             "OPENSSL_CONF": str(self.config),
             "OPENSSL_MODULES": str(self.modules),
-            "TMPDIR": str(self.folder),
         }
 
     def words(self, action: str, *options: Argument) -> list[Argument]:
@@ -85,11 +94,8 @@ class Host:
             config.write(text)
 
     def files(self) -> dict[Path, bytes]:
-        """All but the private configurations."""
         return {
-            path: path.read_bytes()
-            for path in self.folder.rglob("*")
-            if path.is_file() and not path.parent.name.startswith("chasse-openssl-")
+            path: path.read_bytes() for path in self.folder.rglob("*") if path.is_file()
         }
 
     def usage(self, algorithm: str = AEAD) -> dict[int, int]:

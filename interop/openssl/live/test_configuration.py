@@ -15,7 +15,7 @@ from policy import (
     connects,
 )
 from process import Argument, run
-from servers import TLS12_SUITE
+from servers import TLS12_SUITE, TLS13_SUITE
 
 QUERY = "default_properties = ?fips=yes\n"
 WITH_PROPERTIES = f"{INIT}{PROPERTIES}?fips=yes\n[init]\n{TLS_POLICY}"
@@ -37,6 +37,10 @@ def encrypt(host: Host, *wrapper: Argument) -> str:
     command: list[Argument] = ["enc", "-chacha20", "-K", "0" * 64, "-iv", "0" * 32]
     command += ["-in", __file__, "-out", os.devnull]
     return run(*wrapper, host.openssl.program, *command, env=host.stock_env)
+
+
+def suites(host: Host, env: dict[str, str]) -> str:
+    return run(host.openssl.program, "ciphers", "-s", "-tls1_3", env=env).strip()
 
 
 def test_without_a_policy_the_server_accepts_more(host: Host, ecdsa: Path) -> None:
@@ -73,37 +77,41 @@ def test_no_configuration_at_all(host: Host, name: str) -> None:
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("?fips=yes", "?provider=default"),
         ("?fips=yes", "provider=default"),
-        (QUERY, ""),
-        (" algorithms\n[algorithms]", " renamed\n[renamed]"),
         ("init", "renamed"),
-        ("[init]\nssl_conf", f"[init]\n{PROVIDERS}[init]\nssl_conf"),
-        ("openssl_conf = init", ".pragma dollarid:true\nopenssl_conf = init"),
+        ("openssl_conf = init", "\ufeffopenssl_conf = init"),
+        ("[ssl]", "[unclosed"),
     ],
 )
-def test_no_edit_costs_a_later_child_the_policy(
-    host: Host, ecdsa: Path, old: str, new: str
-) -> None:
+def test_no_edit_costs_a_later_child_the_policy(host: Host, old: str, new: str) -> None:
     host.config.write_text(WITH_PROPERTIES)
-    env = host.env_under_run()
+    public = host.env_under_run()
+    host.config.chmod(0o600)
+    private = host.env_under_run()
     assert old in WITH_PROPERTIES
     host.config.write_text(WITH_PROPERTIES.replace(old, new))
-    assert_policy_holds(host, env, ecdsa)
+    for env in [public, private]:
+        assert suites(host, env) == TLS13_SUITE
 
 
-def test_a_policy_added_later_applies(host: Host, ecdsa: Path) -> None:
+@pytest.mark.parametrize(
+    "old, new", [("init", "renamed"), ("?fips=yes", "?provider=default"), (QUERY, "")]
+)
+def test_an_included_file_may_be_edited_too(host: Host, old: str, new: str) -> None:
+    included = host.folder / "policy.cnf"
+    included.write_text(WITH_PROPERTIES)
+    host.config.write_text(f".include {included}\n")
+    env = host.env_under_run()
+    included.write_text(WITH_PROPERTIES.replace(old, new))
+    assert suites(host, env) == TLS13_SUITE
+
+
+def test_a_policy_added_later_applies_at_the_next_run(host: Host, ecdsa: Path) -> None:
     host.config.write_text("")
-    earlier = host.env_under_run()
+    host.logged_env()
     host.config.write_text(INIT + TLS_POLICY)
-    assert_policy_holds(host, earlier, ecdsa)
     assert_policy_holds(host, host.logged_env(), ecdsa)
     assert host.usage()
-
-    digest: list[Argument] = [host.openssl.program, "dgst", "-sha256", host.config]
-    run(*digest, env=earlier)
-    host.config.write_text(INIT + PROPERTIES + "fips=yes\n")
-    run(*digest, env=earlier, status=1)
 
 
 @pytest.mark.parametrize("damage", ["deleted", "emptied"])
@@ -150,14 +158,6 @@ def test_a_refused_configuration_runs_nothing(
     assert reason in host.command("run", "touch", host.folder / "ran", status=1)
     assert reason in host.check(status=1)
     assert host.files() == before
-
-
-def test_a_private_file_is_not_copied(host: Host) -> None:
-    host.config.write_text("pin = 271828\n")
-    host.config.chmod(0o600)
-    assert "271828" not in Path(host.env_under_run()["OPENSSL_CONF"]).read_text()
-    host.config.write_text("\ufeffpin = 271828\n")
-    assert "byte-order mark" in host.check(status=1)
 
 
 def test_a_flag_overrides_a_setting(host: Host) -> None:

@@ -16,7 +16,7 @@ pub fn check(library: Libcrypto, options: &Options) -> Result<()> {
     say!(
         "{:<19}{}",
         "Derived from it",
-        store::keep(&derived.text)?.display()
+        store::keep(&derived.text, derived.readers)?.display()
     )?;
     say!("{:<19}{}", "Module", derived.module.display())?;
     derived.config.apply()?;

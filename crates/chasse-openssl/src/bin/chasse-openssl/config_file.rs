@@ -1,7 +1,6 @@
 //! Reading the operator's configuration file.
 
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
@@ -16,7 +15,6 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const NO_FILE: &str = "/dev/null";
 
 pub struct ConfigFile {
-    /// Absolute, but with its links unresolved, so that it follows one that is pointed elsewhere.
     pub path: PathBuf,
     /// The byte-order mark at its start, or nothing.
     pub mark: &'static [u8],
@@ -25,7 +23,6 @@ pub struct ConfigFile {
     /// The text without `old_lines`.
     pub theirs: Vec<u8>,
     pub old_lines: Vec<u8>,
-    pub anyone_may_read: bool,
 }
 
 impl ConfigFile {
@@ -40,8 +37,8 @@ impl ConfigFile {
             path = NO_FILE.into();
         }
         let read = || {
-            let (bytes, mode) = match path.metadata() {
-                Err(error) if error.kind() == ErrorKind::NotFound && !is_named => (Vec::new(), 0),
+            let bytes = match path.metadata() {
+                Err(error) if error.kind() == ErrorKind::NotFound && !is_named => Vec::new(),
                 metadata => {
                     let metadata = metadata?;
                     ensure!(
@@ -53,7 +50,7 @@ impl ConfigFile {
                         "it is larger than {} MiB",
                         MAX_LEN >> 20
                     );
-                    (fs::read(&path)?, metadata.mode())
+                    fs::read(&path)?
                 }
             };
             let (mark, text) = match bytes.strip_prefix(BYTE_ORDER_MARK) {
@@ -67,7 +64,6 @@ impl ConfigFile {
                 text,
                 theirs,
                 old_lines,
-                anyone_may_read: mode & 0o004 != 0,
             })
         };
         read().with_context(|| format!("cannot read the configuration '{}'", path.display()))

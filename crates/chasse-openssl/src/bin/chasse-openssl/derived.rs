@@ -1,8 +1,10 @@
-//! The private configuration: the operator's, between lines that prefer and load the provider.
+//! The private configuration: a copy of the operator's, between lines that prefer and load the
+//! provider. An `.include` would not do: OpenSSL reads an included file by stricter rules, so a later
+//! edit that is harmless to other programs could cost a child the whole policy.
 //!
 //! OpenSSL runs a module once for each suffix of its name, so `providers.chasse` works beside the
-//! operator's own `providers`. No line of ours quotes or overrides one of theirs. A child that starts
-//! after an edit therefore gets the edited policy, and at worst goes without the provider.
+//! operator's own `providers`. No line of ours overrides one of theirs, so an edit to a file that
+//! they include at worst leaves a later child without the provider.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -15,12 +17,14 @@ use chasse_libcrypto::{Config, Libcrypto};
 
 use crate::config_file::ConfigFile;
 use crate::options::Options;
+use crate::readers::Readers;
 use crate::{module, trial};
 
 pub struct Derived {
     pub file: ConfigFile,
     pub module: PathBuf,
     pub text: Vec<u8>,
+    pub readers: Readers,
     pub config: Config,
 }
 
@@ -33,7 +37,10 @@ impl Derived {
         trial::allows_chacha(library, &theirs).with_context(refused)?;
 
         let module = module::to_load(library, options, &file, &theirs)?;
-        let mut text = surround(&reference(&file).with_context(refused)?, &theirs, &module)?;
+        let readers = Readers::for_copy_of(&file.path).with_context(refused)?;
+        let origin = format!("# A copy of {:?}\n", file.path);
+        let body = [origin.as_bytes(), &file.theirs].concat();
+        let mut text = surround(&body, &theirs, &module)?;
         if let Some(name) = &options.backend {
             text.extend(setting("backend", name)?);
         }
@@ -53,23 +60,10 @@ impl Derived {
             file,
             module,
             text,
+            readers,
             config,
         })
     }
-}
-
-/// The text that stands for the operator's file. An `.include` copies none of its secrets, and
-/// leaves it to the file's own permissions who reads them.
-fn reference(file: &ConfigFile) -> Result<Vec<u8>> {
-    // OpenSSL rejects a byte-order mark in an included file, and old lines may hide a setting.
-    if file.anyone_may_read && !(file.mark.is_empty() && file.old_lines.is_empty()) {
-        return Ok(file.theirs.clone());
-    }
-    ensure!(
-        file.mark.is_empty(),
-        "a file that not everyone may read must be saved without a byte-order mark"
-    );
-    Ok(format!(".include {}", quoted(file.path.as_os_str())?).into())
 }
 
 /// `body`, which parses as `config`, with the provider at `module` preferred. The provider's section

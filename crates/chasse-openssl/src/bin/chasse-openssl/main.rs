@@ -12,6 +12,7 @@ mod mistakes;
 mod module;
 mod old_lines;
 mod options;
+mod readers;
 mod records;
 mod run;
 mod speed;

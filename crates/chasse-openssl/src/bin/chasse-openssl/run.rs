@@ -21,7 +21,7 @@ pub fn run(library: Libcrypto, options: &Options) -> Result<()> {
     if let Err(mistake) = mistakes::find(&derived.config) {
         complain(&format!("warning: {mistake:#}"));
     }
-    let path = store::keep(&derived.text)?;
+    let path = store::keep(&derived.text, derived.readers)?;
     #[expect(
         unsafe_code,
         reason = "the command inherits this process's environment"

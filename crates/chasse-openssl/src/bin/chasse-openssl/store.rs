@@ -2,31 +2,33 @@
 //!
 //! Nobody is left to delete it once the command is executed, and it must not go: a child that
 //! starts without it gets no policy at all. It can't be a descriptor, since daemons close theirs.
-//! So it is a file that stays, and that every later run with the same text shares.
+//! So it is a file that stays, and that every later run with the same text and readers shares.
 
 use std::env;
-use std::fs::{self, DirBuilder, File, Permissions};
+use std::fs::{self, DirBuilder, OpenOptions, Permissions};
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use nix::unistd::geteuid;
 
+use crate::readers::Readers;
+
 /// Only root writes in the first. A container with a read-only root still has the last.
 const PLACES: [&str; 3] = ["/run", "/tmp", "/dev/shm"];
+/// systemd-tmpfiles never deletes a sticky file for its age.
 const STICKY: u32 = 0o1000;
 /// A child under another user can open a file whose name it was given, and can't list the others.
 const FOLDER_MODE: u32 = 0o711;
-/// systemd-tmpfiles never deletes a sticky file for its age.
-const FILE_MODE: u32 = STICKY | 0o444;
 
 /// The path of a file that holds `text`.
-pub fn keep(text: &[u8]) -> Result<PathBuf> {
+pub fn keep(text: &[u8], readers: Readers) -> Result<PathBuf> {
+    // It comes last because it is often a job's own, and goes when the job ends.
     let chosen = env::var_os("TMPDIR").map(PathBuf::from);
     let mut failures = Vec::new();
-    for place in chosen.into_iter().chain(PLACES.map(PathBuf::from)) {
-        match own_folder(&place).and_then(|folder| find_or_write(&folder, text)) {
+    for place in PLACES.map(PathBuf::from).into_iter().chain(chosen) {
+        match own_folder(&place).and_then(|folder| find_or_write(&folder, text, readers)) {
             Ok(path) => return Ok(path),
             Err(error) => failures.push(format!("{}: {error}", place.display())),
         }
@@ -70,10 +72,12 @@ fn own_folder(place: &Path) -> Result<PathBuf> {
 }
 
 /// A file that is still being written, or was cut short, equals no text, so nothing refers to it.
-fn find_or_write(folder: &Path, text: &[u8]) -> Result<PathBuf> {
+fn find_or_write(folder: &Path, text: &[u8], readers: Readers) -> Result<PathBuf> {
     for entry in folder.read_dir()? {
         let path = entry?.path();
-        if fs::read(&path).is_ok_and(|kept| kept == text) {
+        let is_alike =
+            |kept: fs::Metadata| kept.len() == text.len() as u64 && Readers::of(&kept) == readers;
+        if path.metadata().is_ok_and(is_alike) && fs::read(&path).is_ok_and(|kept| kept == text) {
             return Ok(path);
         }
     }
@@ -82,9 +86,13 @@ fn find_or_write(folder: &Path, text: &[u8]) -> Result<PathBuf> {
         bail!("cannot choose a name: {error}");
     }
     let path = folder.join(format!("{:032x}.cnf", u128::from_le_bytes(name)));
-    let mut file = File::create_new(&path)?;
-    let written = file.set_permissions(Permissions::from_mode(FILE_MODE));
-    written
+    let mut file = OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .mode(0o400)
+        .open(&path)?;
+    fchown(&file, Some(readers.user), readers.group)
+        .and_then(|()| file.set_permissions(Permissions::from_mode(STICKY | readers.mode)))
         .and_then(|()| file.write_all(text))
         .inspect_err(|_| {
             let _ = fs::remove_file(&path);
