@@ -8,6 +8,7 @@ mod check;
 mod config_file;
 mod derived;
 mod install;
+mod linked;
 mod mistakes;
 mod module;
 mod old_lines;
@@ -49,9 +50,24 @@ unsafe extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_in
     error.downcast_ref().map_or(1, NotExecuted::status)
 }
 
+/// The named library, or else the command's, or else the system's.
+fn library(options: &Options) -> Result<Libcrypto> {
+    const ADVICE: &str = "name OpenSSL's library with --libcrypto";
+    if let (None, Some(command)) = (&options.libcrypto, options.command.first()) {
+        let shown = command.display();
+        let linked = linked::libcrypto(command)
+            .with_context(|| format!("cannot tell which OpenSSL '{shown}' uses; {ADVICE}"))?;
+        if let Some(file) = linked {
+            return Libcrypto::open(Some(file.as_os_str())).with_context(|| {
+                format!("'{shown}' can't use the provider; start it without run")
+            });
+        }
+    }
+    Libcrypto::open(options.libcrypto.as_deref()).context(ADVICE)
+}
+
 fn act(options: &Options) -> Result<()> {
-    let library = Libcrypto::open(options.libcrypto.as_deref())
-        .context("name OpenSSL's library with --libcrypto")?;
+    let library = library(options)?;
     match options.action {
         Action::Run => run::run(library, options),
         Action::Check => check::check(library, options),

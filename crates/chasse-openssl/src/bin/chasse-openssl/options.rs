@@ -8,18 +8,19 @@ use lexopt::ValueExt;
 
 const HELP: &str = "\
 Usage: chasse-openssl run [OPTIONS] -- COMMAND [ARGUMENT...]
-       chasse-openssl check|install|uninstall [OPTIONS]
+       chasse-openssl check [OPTIONS] [-- COMMAND]
+       chasse-openssl install|uninstall [OPTIONS]
 
 Commands:
   run        Execute COMMAND with the provider, under the policy of OpenSSL's configuration
-  check      Say what run would give a program, and time it against the built-in cipher
+  check      Say what run would give COMMAND, and time it against the built-in cipher
   install    Copy the provider into OpenSSL's modules folder. No program uses it until you ask
   uninstall  Delete that copy, and any lines that an earlier version added to the configuration
 
 Options:
-  --config FILE      OpenSSL's configuration [default: $OPENSSL_CONF, or the system's]
-  --libcrypto FILE   OpenSSL's library [default: the system's]
-  --modules-dir DIR  Where the provider is installed [default: $OPENSSL_MODULES, or the system's]
+  --config FILE      OpenSSL's configuration [default: $OPENSSL_CONF, or the library's own]
+  --libcrypto FILE   OpenSSL's library [default: the one that COMMAND loads, or the system's]
+  --modules-dir DIR  Where the provider is installed [default: $OPENSSL_MODULES, or the library's]
   --module FILE      run, check: the provider to load [default: the installed one, or else
                      libchasse_openssl.so beside this command]. install: the provider to copy
   --backend NAME     run, check: use this back end instead of the fastest
@@ -94,7 +95,7 @@ pub fn parse<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> Result<Request, 
             (Long("backend"), Run | Check) => options.backend = Some(parser.value()?.string()?),
             (Long("usage-log"), Run | Check) => options.usage_log = Some(parser.value()?.into()),
             (Long("no-speed"), Check) => options.speed = false,
-            (Value(program), Run) => {
+            (Value(program), Run | Check) => {
                 options.command.push(program);
                 options.command.extend(parser.raw_args()?);
             }
