@@ -47,26 +47,34 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 # Cargo repeats rustc's note even when there is nothing to rebuild.
-cargo rustc "${manifest[@]}" --color never --lib --release \
-  -- --print native-static-libs 2>&1 | tee "$scratch/log" >&2
+cargo rustc "${manifest[@]}" --color never --lib --release --message-format json-render-diagnostics \
+  -- --print native-static-libs 2>&1 >"$scratch/report" | tee "$scratch/log" >&2
 # libgcc_s has no static form, and the C compiler adds the right unwinder by itself.
 system_libs=$(sed -n 's/-lgcc_s //g; s/^note: native-static-libs: //p' "$scratch/log")
-target=$(cargo metadata "${manifest[@]}" --no-deps --format-version 1 |
-  sed 's/.*"target_directory":"\([^"]*\)".*/\1/')
-built=$target/${CARGO_BUILD_TARGET:-}/release
 version=$(cargo pkgid "${manifest[@]}" | sed 's/.*[#@]//')
+
+# built NAME: the path that cargo reported for that file. Its configuration can move the output, and
+# an older build may still lie in the usual place.
+built() {
+  local path
+  path=$(grep -oP '"\K([^"\\]|\\.)*/\Q'"$1"'\E(?=")' "$scratch/report" | sed 's/\\\(.\)/\1/g')
+  [[ -f $path ]] || fail "cargo didn't build exactly one $1; set CARGO_BUILD_TARGET to one Linux target that has shared libraries"
+  echo "$path"
+}
+static=$(built libchasse.a)
+shared=$(built libchasse.so)
 
 # Cargo's archive exports Rust's runtime, which collides with that of any other Rust version in the
 # same program. Linked into one object, all but our own functions can be made local.
 # Stripping drops the imports of discarded code, which would otherwise have to resolve.
 mapfile -t roots < <(grep -oP '\bchasse_\w+(?=\()' "$crate/include/chasse.h")
 if ! { "${LD:-ld}" -r --gc-sections --force-group-allocation "${roots[@]/#/--undefined=}" \
-  "$built/libchasse.a" -o "$scratch/chasse.o" &&
+  "$static" -o "$scratch/chasse.o" &&
   "${OBJCOPY:-objcopy}" --strip-unneeded --remove-section=.llvmbc --remove-section=.llvmcmd \
     "${roots[@]/#/--keep-global-symbol=}" "$scratch/chasse.o" &&
   "${AR:-ar}" rcsD "$scratch/libchasse.a" "$scratch/chasse.o"; }; then
   echo "$0: libchasse.a will export Rust's runtime; to hide it, set LD, OBJCOPY and AR to the target's GNU binutils" >&2
-  cp "$built/libchasse.a" "$scratch"
+  cp "$static" "$scratch"
 fi
 
 for file in chasse-config.cmake chasse-config-version.cmake; do
@@ -90,7 +98,7 @@ Libs: -L\${libdir} -lchasse
 Libs.private: $system_libs
 TEXT
 
-install -m 755 "$built/libchasse.so" "$lib/libchasse.so.$version"
+install -m 755 "$shared" "$lib/libchasse.so.$version"
 ln -sf "libchasse.so.$version" "$lib/libchasse.so.${version%%.*}"
 ln -sf "libchasse.so.${version%%.*}" "$lib/libchasse.so"
 install -m 644 "$scratch/libchasse.a" "$lib"
