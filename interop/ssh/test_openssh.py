@@ -20,6 +20,12 @@ def test_the_cipher_is_ours_and_is_linked_statically(program: str) -> None:
     assert b"libchasse" not in subprocess.check_output(["ldd", REBUILT / program])
 
 
+def test_ssh_looks_for_the_systems_askpass() -> None:
+    program = (REBUILT / "ssh").read_bytes()
+    assert b"/usr/bin/ssh-askpass\0" in program
+    assert bytes(REBUILT / "ssh-askpass") not in program
+
+
 @MIXED
 def test_scp_both_ways(site: Site, text: Path, client: str, server: str) -> None:
     scp = [CLIENTS[client] / "scp", "-F", "config"]
