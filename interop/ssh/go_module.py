@@ -64,6 +64,12 @@ class Module:
         self.run("go", "build", "-o", "../program", status=0, **env)
         return self.run("../program"), "chasse_seal" in self.run("nm", "../program")
 
+    def refusal(self, *arguments: str) -> str:
+        """What the script says as it fails, which must leave every file as it was."""
+        before, output = self.files(), self.run(APPLY, *arguments, status=1)
+        assert self.files() == before
+        return output
+
     def files(self) -> dict[Path, bytes]:
         paths = self.folder.rglob("*")
         return {path: path.read_bytes() for path in paths if path.is_file()}

@@ -16,18 +16,19 @@ def test_the_hooked_packages_pass_their_own_tests(tmp_path: Path, version: str) 
     module = Module.using(version, tmp_path / "module")
     module.run(APPLY)
     assert module.build_and_run()[1]
-    module.run("go", "-C", COPY, "test", *HOOKED)
+    module.run("go", "-C", f"{COPY}/{version}", "test", *HOOKED)
 
 
 def test_under_the_race_detector_and_the_profiler(tmp_path: Path) -> None:
     module = Module.using(NEWEST, tmp_path / "module")
     module.run(APPLY)
+    copy = Module(module.folder / COPY / NEWEST)
     for package in [*HOOKED, "./ssh"]:
         # -short leaves out the tests that start the system's own ssh.
         flags = ["-short", "-race", f"-cpuprofile={tmp_path}/profile"]
-        module.run("go", "-C", COPY, "test", *flags, package)
+        copy.run("go", "test", *flags, package)
     for system, cpu in [("linux", "arm64"), ("windows", "amd64")]:
-        module.run("go", "-C", COPY, "build", *HOOKED, GOOS=system, GOARCH=cpu)
+        copy.run("go", "build", *HOOKED, GOOS=system, GOARCH=cpu)
 
 
 def test_a_vendored_module_is_upgraded_and_undone(tmp_path: Path) -> None:
@@ -62,6 +63,53 @@ def test_a_module_in_a_workspace_is_patched_again_and_undone(tmp_path: Path) -> 
     module.run("go", "mod", "tidy")
     module.run(APPLY, "--undo")
     assert module.files() == before
+
+
+@pytest.mark.parametrize("root", [".", "module"])
+def test_a_vendored_workspace(tmp_path: Path, root: str) -> None:
+    module = Module.using(NEWEST, tmp_path / "module")
+    workspace = Module(tmp_path / root)
+    if root != "module":
+        module.run("go", "mod", "vendor")
+    workspace.run("go", "work", "init", "." if root == "module" else "module")
+    workspace.run("go", "work", "vendor")
+    before = module.files()
+    module.run(APPLY)
+    tag, is_linked = module.build_and_run()
+    assert is_linked
+    if root != "module":
+        assert module.build_and_run(GOWORK="off") == (tag, True)
+
+    (workspace.folder / "vendor" / CRYPTO / "LICENSE").write_text("edited by hand")
+    assert "'go work vendor'" in module.refusal("--undo")
+    module.run("go", "work", "vendor")
+    module.run(APPLY, "--undo")
+    assert module.files() == before
+    assert module.build_and_run() == (tag, False)
+
+
+def test_a_vendored_module_whose_copy_was_deleted(tmp_path: Path) -> None:
+    module = Module.using(NEWEST, tmp_path / "module")
+    module.run("go", "mod", "vendor")
+    before = module.files()
+    module.run(APPLY)
+    shutil.rmtree(module.folder / COPY)
+    assert "--undo first" in module.refusal()
+    assert "Now run 'go mod vendor'" in module.run(APPLY, "--undo")
+    module.run("go", "mod", "vendor")
+    assert module.files() == before
+
+
+def test_an_edited_replace_is_mended_by_applying_again(tmp_path: Path) -> None:
+    module = Module.using(PREVIOUS, tmp_path / "app (old)")
+    module.run(APPLY)
+    module.run("sed", "-i", f"s/{PREVIOUS}/{NEWEST}/", "go.mod")
+    module.run("go", "mod", "tidy")
+    module.run(APPLY)
+    # Only now does Go see what the new release requires.
+    module.run("go", "mod", "tidy")
+    assert module.build_and_run()[1]
+    assert not (module.folder / COPY / PREVIOUS).exists()
 
 
 def build_noting_calls(source: Path, folder: Path) -> tuple[Path, Path]:
