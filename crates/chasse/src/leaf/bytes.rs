@@ -60,32 +60,34 @@ fn xor_piece<'t, 'k, const N: usize>(text: Text<'t>, keystream: &'k [u8]) -> (Te
 pub(crate) fn exchange(opens: bool, mut text: Text<'_>, keystream: &mut [u8]) {
     let (len, mut at) = (text.len(), 0);
     let keystream = &mut keystream[..len];
-    // Without a branch in the loop, either direction compiles to the same few vector instructions.
-    let kept = if opens { 0 } else { u8::MAX };
     while len - at >= 16 {
-        at = exchange_piece::<16>(kept, &mut text, keystream, at);
+        at = exchange_piece::<16>(opens, &mut text, keystream, at);
     }
     while len - at >= 4 {
-        at = exchange_piece::<4>(kept, &mut text, keystream, at);
+        at = exchange_piece::<4>(opens, &mut text, keystream, at);
     }
     while len > at {
-        at = exchange_piece::<1>(kept, &mut text, keystream, at);
+        at = exchange_piece::<1>(opens, &mut text, keystream, at);
     }
 }
 
 #[inline(always)]
 fn exchange_piece<const N: usize>(
-    kept: u8,
+    opens: bool,
     text: &mut Text<'_>,
     keystream: &mut [u8],
     at: usize,
 ) -> usize {
-    let (mut input, mut mask) = ([0; N], [0; N]);
-    input.copy_from_slice(&text.input()[at..at + N]);
-    mask.copy_from_slice(&keystream[at..at + N]);
-    let output: [u8; N] = core::array::from_fn(|i| input[i] ^ mask[i]);
-    let ciphertext: [u8; N] = core::array::from_fn(|i| input[i] ^ mask[i] & kept);
-    text.output_mut()[at..at + N].copy_from_slice(&output);
-    keystream[at..at + N].copy_from_slice(&ciphertext);
+    // As one number, since on aarch64 single bytes would spill to a stack that nothing wipes.
+    let word = |bytes: &[u8]| {
+        let mut word = [0; 16];
+        word[..N].copy_from_slice(&bytes[at..at + N]);
+        u128::from_ne_bytes(word)
+    };
+    let (input, mask) = (word(text.input()), word(keystream));
+    let output = input ^ mask;
+    let ciphertext = if opens { input } else { output };
+    text.output_mut()[at..at + N].copy_from_slice(&output.to_ne_bytes()[..N]);
+    keystream[at..at + N].copy_from_slice(&ciphertext.to_ne_bytes()[..N]);
     at + N
 }

@@ -184,10 +184,16 @@ fn leak(operation: fn(&mut Scene), backend: Backend, len: usize) -> Option<(usiz
     };
     let scenes = [run(0), run(1)];
     let word = |scene: &Scene, index: usize| scene.stack.as_chunks::<8>().0[index];
-    let is_public = |half: &[u8]| scenes[0].public.windows(4).any(|bytes| bytes == half);
+    // A tag need not be aligned, so a word may hold only a few of its bytes.
+    let is_public = |[a, b]: [[u8; 8]; 2]| {
+        let differs = |at: &usize| a[*at] != b[*at];
+        let span = (0..8).find(differs).unwrap()..(0..8).rfind(differs).unwrap() + 1;
+        let [first, second] = (scenes.each_ref()).map(|scene| scene.public.windows(span.len()));
+        let wanted = (&a[span.clone()], &b[span]);
+        first.zip(second).any(|found| found == wanted)
+    };
     let mut suspects = Vec::from_iter(0..scenes[0].stack.len() / 8);
     suspects.retain(|&index| word(&scenes[0], index) != word(&scenes[1], index));
-    suspects.retain(|&index| !word(&scenes[0], index).chunks(4).any(is_public));
     // Addresses differ too, but they don't go on following the seed.
     for seed in [1, 0, 0, 0, 1, 0, 1, 1] {
         if !suspects.is_empty() {
@@ -195,6 +201,7 @@ fn leak(operation: fn(&mut Scene), backend: Backend, len: usize) -> Option<(usiz
             suspects.retain(|&index| word(&again, index) == word(&scenes[seed], index));
         }
     }
+    suspects.retain(|&index| !is_public(scenes.each_ref().map(|scene| word(scene, index))));
     let at = 8 * suspects.first()?;
     Some((at / SCANNED, SCANNED - at % SCANNED))
 }
