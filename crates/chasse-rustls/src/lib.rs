@@ -22,6 +22,7 @@
 //! | `tls12` | no | Turns on TLS 1.2 in rustls, and swaps its suites too |
 //! | `draft-suites` | no | The `draft` module: the suites of 2013, for peers that predate RFC 7905 |
 
+mod activity;
 #[cfg(feature = "draft-suites")]
 pub mod draft;
 mod provider;

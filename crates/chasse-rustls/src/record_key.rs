@@ -2,12 +2,13 @@
 //!
 //! That is safe because a record's number is its place in the stream, which anyone can count.
 
-use chasse::hazmat::{Activity, SequenceKey};
+use chasse::hazmat::SequenceKey;
 use chasse::sequence::{Nonces, Receiver, Sender};
 use chasse::{KEY_LEN, TAG_LEN};
 use rustls::Error;
 use rustls::crypto::cipher::{AeadKey, OutboundChunks, PrefixedPayload};
 
+use crate::activity::Activity;
 use crate::traffic_key::TrafficKey;
 
 /// The most plaintext that one TLS record may carry.
@@ -27,7 +28,7 @@ impl<End: SequenceKey, const NONCE_LEN: usize> RecordKey<End, NONCE_LEN> {
     pub(crate) fn new(key: &AeadKey, iv: &[u8]) -> Self {
         Self {
             plain: TrafficKey::new(key, iv),
-            activity: Activity::new(false),
+            activity: Activity::new(),
             ahead: None,
         }
     }
@@ -100,10 +101,10 @@ impl<const NONCE_LEN: usize> OpeningKey<NONCE_LEN> {
     }
 }
 
-/// No other test in this program counts any activity.
 #[test]
 fn records_are_the_same_as_a_key_becomes_busy_and_quiet_again() {
     const PERIOD: u64 = 64;
+    let _held = crate::activity::CLOCK_TEST.lock();
     let (key, iv) = (&AeadKey::from([7; 32]), &[9; 12]);
     let (mut sealing, mut opening) = (
         SealingKey::<12>::new(key, iv),
@@ -113,7 +114,7 @@ fn records_are_the_same_as_a_key_becomes_busy_and_quiet_again() {
     // The last numbers don't rise.
     for sequence in (0..4 * PERIOD).chain([5, 5]) {
         if sequence == 2 * PERIOD + 5 {
-            let mut others = Activity::new(false);
+            let mut others = Activity::new();
             (0..1000 * PERIOD).for_each(|_| _ = others.count());
         }
         let mut expected = [0; 40];

@@ -7,7 +7,7 @@ use chasse::ChaCha20Poly1305;
 use chasse::batch::Packet;
 use chasse::hazmat::SequenceKey;
 
-use super::packet::{Envelope, Framed, HEADER_LEN, Key};
+use super::packet::{Envelope, Framed, HEADER_LEN};
 use crate::Error;
 
 /// Packets for each call of the core, which bounds the stack that a batch needs.
@@ -15,7 +15,7 @@ const GROUP_LEN: usize = u32::BITS as usize;
 
 /// What is kept of one packet while the core works on its group.
 struct Slot<'s, 'b, S, T> {
-    note: Result<(T, &'s RefCell<Key<S>>), Error>,
+    note: Result<(T, &'s RefCell<S>), Error>,
     envelope: Envelope,
     packet: &'b mut [u8],
 }
@@ -41,7 +41,7 @@ pub(super) fn in_groups<'s, 'b, S: SequenceKey<Cipher = ChaCha20Poly1305> + 's, 
         for (slot, item) in slots.iter_mut().zip(&mut items) {
             slot.note = item.map(|(note, framed)| {
                 (slot.envelope, slot.packet) = (framed.envelope, framed.packet);
-                (note, framed.key)
+                (note, framed.sequence)
             });
             count += 1;
         }
@@ -65,13 +65,13 @@ fn lend<S: SequenceKey<Cipher = ChaCha20Poly1305>, T>(
     slots: &mut [Slot<S, T>],
     cipher: impl Fn(&mut [Packet]) -> u32,
 ) -> u32 {
-    let mut keys: [Option<Ref<Key<S>>>; GROUP_LEN] = [const { None }; GROUP_LEN];
+    let mut keys: [Option<Ref<S>>; GROUP_LEN] = [const { None }; GROUP_LEN];
     let mut packets: [Packet; GROUP_LEN] = array::from_fn(|_| Packet::default());
     let count = slots.len();
-    for ((slot, held), packet) in slots.iter_mut().zip(&mut keys).zip(&mut packets) {
-        if let Ok((_, key)) = slot.note {
-            let sequence = &held.insert(key.borrow()).sequence;
-            let (key, nonce) = sequence.cipher_and_nonce(slot.envelope.number);
+    for ((slot, key), packet) in slots.iter_mut().zip(&mut keys).zip(&mut packets) {
+        if let Ok((_, sequence)) = slot.note {
+            let (key, nonce) =
+                (key.insert(sequence.borrow())).cipher_and_nonce(slot.envelope.number);
             let body = &mut slot.packet[HEADER_LEN..];
             *packet = Packet::new(key, &nonce, slot.envelope.aad(), body);
         }

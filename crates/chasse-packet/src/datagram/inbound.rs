@@ -8,7 +8,7 @@ use chasse::sequence::{Nonces, Receiver};
 use chasse::{KEY_LEN, TAG_LEN};
 
 use super::groups::in_groups;
-use super::packet::{Envelope, Framed, HEADER_LEN, Header, Key, MAX_TEXT_LEN, text_and_tag};
+use super::packet::{Envelope, Framed, HEADER_LEN, Header, MAX_TEXT_LEN, text_and_tag};
 use crate::Error;
 use crate::window::Window;
 
@@ -17,7 +17,7 @@ pub(crate) struct Inbound {
     /// The SPI, or our receiver index.
     pub(crate) id: u32,
     pub(crate) window: Window,
-    key: RefCell<Key<Receiver>>,
+    sequence: RefCell<Receiver>,
 }
 
 impl Inbound {
@@ -26,7 +26,7 @@ impl Inbound {
         Self {
             id,
             window: Window::new(),
-            key: Key::new(Receiver::new(key, nonces), false),
+            sequence: Receiver::new(key, nonces).into(),
         }
     }
 }
@@ -77,7 +77,7 @@ impl<'s, R: Format> Admitted<'s, R> {
         let counter = receiver.counter(header)?;
         receiver.session().window.check(counter)?;
         let framed = Framed {
-            key: &receiver.session().key,
+            sequence: &receiver.session().sequence,
             envelope: receiver.envelope(header, counter),
             packet,
         };
@@ -100,7 +100,7 @@ impl<'s, R: Format> Admitted<'s, R> {
     #[cold]
     fn restore(self, packet: &mut [u8]) -> Result<(), Error> {
         let envelope = (self.receiver).envelope(header_of::<R>(packet)?, self.counter);
-        let sequence = &self.receiver.session().key.borrow().sequence;
+        let sequence = self.receiver.session().sequence.borrow();
         let (cipher, nonce) = sequence.cipher_and_nonce(envelope.number);
         let sealed = cipher.seal_in_place(&nonce, envelope.aad(), text_and_tag(packet)?.0);
         sealed.map(drop).map_err(|_| Error::TooLong)
@@ -114,16 +114,9 @@ pub(crate) fn open<'b, R: Format>(
 ) -> Result<R::Opened<'b>, Error> {
     let (admitted, framed) = Admitted::new(packet, |_| Some(receiver))?;
     let ((text, tag), envelope) = (text_and_tag(framed.packet)?, &framed.envelope);
-    let verdict = {
-        let Key { sequence, activity } = &mut *framed.key.borrow_mut();
-        if activity.count() {
-            sequence.open_in_place(envelope.number, envelope.aad(), text, tag)
-        } else {
-            let (cipher, nonce) = sequence.cipher_and_nonce(envelope.number);
-            cipher.open_in_place(&nonce, envelope.aad(), text, tag)
-        }
-    };
-    verdict.map_err(|_| Error::Authentication)?;
+    (framed.sequence.borrow_mut())
+        .open_in_place(envelope.number, envelope.aad(), text, tag)
+        .map_err(|_| Error::Authentication)?;
     admitted.accept(framed.packet)
 }
 

@@ -1,10 +1,10 @@
 //! What ESP and WireGuard share: the two halves of a session, and packets of the form
 //! `header(16) ‖ text ‖ tag`, sealed and opened singly or in batches.
 //!
-//! A half keeps its key in one place, a `chasse::sequence`. While the half is busy, single calls go
-//! through that, since it computes the next packets' keystream ahead. Other single calls borrow its
-//! plain cipher, and so do batches, which fill their lanes from other packets instead. The sequence
-//! is in a `RefCell`, which is never borrowed while the caller's code runs.
+//! A half keeps its key in one place, a `chasse::sequence`. Single calls go through that, since it
+//! computes the next packets' keystream ahead. Batches fill their lanes from other packets instead,
+//! and borrow its plain cipher. The sequence is in a `RefCell`, which is never borrowed while the
+//! caller's code runs.
 
 mod groups;
 mod inbound;

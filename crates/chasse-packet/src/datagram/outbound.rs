@@ -8,7 +8,7 @@ use chasse::sequence::{Nonces, Sender};
 use chasse::{KEY_LEN, TAG_LEN};
 
 use super::groups::in_groups;
-use super::packet::{Envelope, Framed, HEADER_LEN, Key, MAX_TEXT_LEN, text_and_tag};
+use super::packet::{Envelope, Framed, HEADER_LEN, MAX_TEXT_LEN, text_and_tag};
 use crate::Error;
 use crate::counter::Counters;
 
@@ -16,10 +16,10 @@ use crate::counter::Counters;
 pub(crate) struct Outbound {
     /// The SPI, or the peer's receiver index.
     pub(crate) id: u32,
-    /// Every packet's number comes from here, so none repeats in a plain call, a batch or a reserved
-    /// range, which the sequence's own guard doesn't see.
+    /// Every packet's number comes from here, so none repeats in a batch or a reserved range, which
+    /// the sequence's own guard doesn't see.
     pub(crate) counters: Counters,
-    key: RefCell<Key<Sender>>,
+    sequence: RefCell<Sender>,
 }
 
 pub(crate) type Outgoing<'s, 'b> = Framed<'s, 'b, Sender>;
@@ -30,7 +30,7 @@ impl Outbound {
         Self {
             id,
             counters,
-            key: Key::new(Sender::new(key, nonces), false),
+            sequence: Sender::new(key, nonces).into(),
         }
     }
 
@@ -39,8 +39,7 @@ impl Outbound {
         Ok(Self {
             id: self.id,
             counters: self.counters.reserve(count)?,
-            // A range is reserved for packets that are in hand.
-            key: Key::new(self.key.borrow().sequence.with_same_key(), true),
+            sequence: self.sequence.borrow().with_same_key().into(),
         })
     }
 
@@ -69,7 +68,7 @@ impl Outbound {
         packet: &'b mut [u8],
     ) -> Outgoing<'_, 'b> {
         Framed {
-            key: &self.key,
+            sequence: &self.sequence,
             envelope,
             packet,
         }
@@ -80,13 +79,8 @@ impl<'b> Outgoing<'_, 'b> {
     #[inline(always)]
     pub(crate) fn seal(self) -> Result<&'b mut [u8], Error> {
         let ((text, tag), envelope) = (text_and_tag(self.packet)?, &self.envelope);
-        let Key { sequence, activity } = &mut *self.key.borrow_mut();
-        let sealed = if activity.count() {
-            sequence.seal_in_place(envelope.number, envelope.aad(), text)
-        } else {
-            let (cipher, nonce) = sequence.cipher_and_nonce(envelope.number);
-            cipher.seal_in_place(&nonce, envelope.aad(), text)
-        };
+        let sealed =
+            (self.sequence.borrow_mut()).seal_in_place(envelope.number, envelope.aad(), text);
         // Counters only rise, so the length is all that it could refuse.
         *tag = sealed.map_err(|_| Error::TooLong)?;
         Ok(self.packet)

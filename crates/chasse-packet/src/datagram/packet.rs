@@ -4,7 +4,6 @@ use core::array;
 use core::cell::RefCell;
 
 use chasse::TAG_LEN;
-use chasse::hazmat::Activity;
 
 use crate::Error;
 
@@ -30,24 +29,9 @@ impl Envelope {
     }
 }
 
-/// A half's key, in a sequence's sender or receiver.
-#[derive(Debug)]
-pub(super) struct Key<S> {
-    pub(super) sequence: S,
-    pub(super) activity: Activity,
-}
-
-impl<S> Key<S> {
-    #[inline]
-    pub(super) fn new(sequence: S, is_busy: bool) -> RefCell<Self> {
-        let activity = Activity::new(is_busy);
-        RefCell::new(Self { sequence, activity })
-    }
-}
-
 /// A whole packet, long enough for its header and tag, ready for a sequence's sender or receiver.
 pub(crate) struct Framed<'s, 'b, S> {
-    pub(super) key: &'s RefCell<Key<S>>,
+    pub(super) sequence: &'s RefCell<S>,
     pub(super) envelope: Envelope,
     pub(super) packet: &'b mut [u8],
 }

@@ -1,25 +1,23 @@
-//! Whether a key has enough of the process's messages to gain from a sequence.
+//! Whether a key has enough of the process's records to gain from a sequence.
 
-use core::mem;
-use core::sync::atomic::{AtomicU32, Ordering};
+use std::mem;
+use std::sync::atomic::{AtomicU32, Ordering};
 
-/// A key is judged once in this many messages, so threads seldom meet at the clock.
+/// A key is judged once in this many records, so threads seldom meet at the clock.
 const PERIOD: u8 = 64;
 
-/// A key is busy if it has one in this many of the messages. So about this many sequences are in use at
+/// A key is busy if it has one in this many of the records. So about this many sequences are in use at
 /// most, and they fit in a core's cache.
 const MOST_BUSY: u32 = 512;
 
 /// Counts the periods that all the keys have finished.
 static CLOCK: AtomicU32 = AtomicU32::new(0);
 
-/// Tells an adapter when to use a key's [`sequence`](crate::sequence), and when its plain cipher.
-///
 /// A sequence pays while its state stays in the cache, and costs when thousands of keys take turns.
-/// A key counts as busy for 64 messages if, during its last 64, it had one in 512 of those that
+/// A key counts as busy for 64 records if, during its last 64, it had one in 512 of those that
 /// the whole process counted. The answer is a guess about speed, and changes no byte.
-#[derive(Clone, Copy, Debug)]
-pub struct Activity {
+#[derive(Clone, Copy)]
+pub(crate) struct Activity {
     /// The clock when this period began.
     began: u32,
     left: u8,
@@ -27,25 +25,22 @@ pub struct Activity {
 }
 
 impl Activity {
-    /// For a key that has had no messages. `is_busy` is the guess for its first 64.
+    /// A new key is not busy.
     #[inline]
-    pub fn new(is_busy: bool) -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             began: CLOCK.load(Ordering::Relaxed),
             left: PERIOD,
-            is_busy,
+            is_busy: false,
         }
     }
 
-    /// Counts a message, and says whether the key is busy.
+    /// Counts a record, and says whether the key is busy.
     #[inline]
-    pub fn count(&mut self) -> bool {
+    pub(crate) fn count(&mut self) -> bool {
         if self.left == 0 {
-            // Some targets have no atomic addition, and a lost tick only shifts a guess.
-            let now = CLOCK.load(Ordering::Relaxed);
-            CLOCK.store(now.wrapping_add(1), Ordering::Relaxed);
-            // Nor does it matter that a slow thread can put the clock back.
-            let ticks = now.abs_diff(mem::replace(&mut self.began, now));
+            let now = CLOCK.fetch_add(1, Ordering::Relaxed);
+            let ticks = now.wrapping_sub(mem::replace(&mut self.began, now));
             (self.left, self.is_busy) = (PERIOD, ticks <= MOST_BUSY);
         }
         self.left -= 1;
@@ -53,11 +48,16 @@ impl Activity {
     }
 }
 
-/// No other test in this program moves the clock.
+/// Held by a test that moves the clock.
+#[cfg(test)]
+pub(crate) static CLOCK_TEST: std::sync::Mutex<()> = std::sync::Mutex::new(());
+
 #[test]
 fn one_busy_key_among_thousands_of_quiet_ones() {
+    let _held = CLOCK_TEST.lock();
     let period = |key: &mut Activity| (0..PERIOD).fold(false, |_, _| key.count());
-    let (mut busy, mut quiet) = (Activity::new(true), [Activity::new(false); 4000]);
+    let (mut busy, mut quiet) = (Activity::new(), [Activity::new(); 4000]);
+    assert!(!period(&mut busy));
     for most_misjudged in [0, MOST_BUSY, 0, 0] {
         let mut misjudged = 0;
         for some in quiet.chunks_mut(100) {
