@@ -21,30 +21,27 @@ pub(crate) struct Activity {
     /// The clock when this period began.
     began: u32,
     left: u8,
-    is_busy: bool,
 }
 
 impl Activity {
-    /// A new key is not busy.
     #[inline]
     pub(crate) fn new() -> Self {
         Self {
             began: CLOCK.load(Ordering::Relaxed),
             left: PERIOD,
-            is_busy: false,
         }
     }
 
-    /// Counts a record, and says whether the key is busy.
+    /// Counts a record. If it is the first after a whole period, says whether the key is now busy.
     #[inline]
-    pub(crate) fn count(&mut self) -> bool {
-        if self.left == 0 {
-            let now = CLOCK.fetch_add(1, Ordering::Relaxed);
-            let ticks = now.wrapping_sub(mem::replace(&mut self.began, now));
-            (self.left, self.is_busy) = (PERIOD, ticks <= MOST_BUSY);
+    pub(crate) fn count(&mut self) -> Option<bool> {
+        if self.left > 0 {
+            self.left -= 1;
+            return None;
         }
-        self.left -= 1;
-        self.is_busy
+        self.left = PERIOD - 1;
+        let now = CLOCK.fetch_add(1, Ordering::Relaxed);
+        Some(now.wrapping_sub(mem::replace(&mut self.began, now)) <= MOST_BUSY)
     }
 }
 
@@ -55,7 +52,8 @@ pub(crate) static CLOCK_TEST: std::sync::Mutex<()> = std::sync::Mutex::new(());
 #[test]
 fn one_busy_key_among_thousands_of_quiet_ones() {
     let _held = CLOCK_TEST.lock();
-    let period = |key: &mut Activity| (0..PERIOD).fold(false, |_, _| key.count());
+    let period =
+        |key: &mut Activity| (0..PERIOD).fold(false, |is_busy, _| key.count().unwrap_or(is_busy));
     let (mut busy, mut quiet) = (Activity::new(), [Activity::new(); 4000]);
     assert!(!period(&mut busy));
     for most_misjudged in [0, MOST_BUSY, 0, 0] {

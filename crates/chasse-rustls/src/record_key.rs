@@ -36,10 +36,10 @@ impl<End: SequenceKey, const NONCE_LEN: usize> RecordKey<End, NONCE_LEN> {
     /// Counts a record, and starts or stops looking ahead.
     #[inline]
     fn count(&mut self, new_end: fn(&[u8; KEY_LEN], Nonces) -> End) {
-        if !self.activity.count() {
-            self.ahead = None;
-        } else if self.ahead.is_none() {
-            self.start_looking_ahead(new_end);
+        match self.activity.count() {
+            Some(false) => self.ahead = None,
+            Some(true) if self.ahead.is_none() => self.start_looking_ahead(new_end),
+            Some(true) | None => {}
         }
     }
 
