@@ -57,7 +57,9 @@ fn block(name: &str, reports: &[Report]) -> Option<String> {
         "cortex-m4" => recorded_sheets(reports, &["cortex-m4"], "sizes")?,
         "libraries" => {
             let peers = reports.iter().filter(|it| it.suite == "peers");
-            return Some(sheets::libraries(peers));
+            let versions = peers.flat_map(|it| &it.versions);
+            let rivals = versions.filter(|it| !it.starts_with("chasse "));
+            return Some(sheets::libraries(rivals));
         }
         _ => match figures::table(name, reports) {
             Some(sheet) => sheet,

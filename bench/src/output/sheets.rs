@@ -111,13 +111,12 @@ pub fn provenance(report: &Report) -> Vec<String> {
     let facts = facts.iter().filter(|(_, fact)| !fact.is_empty());
     let build: String = facts.map(|(lead, fact)| format!("{lead}{fact}")).collect();
     lines.push(format!("Built by {build}."));
-    lines.push(format!("Libraries: {}.", libraries([report])));
+    lines.push(format!("Libraries: {}.", libraries(&report.versions)));
     lines
 }
 
-pub fn libraries<'a>(reports: impl IntoIterator<Item = &'a Report>) -> String {
-    let mut versions = Vec::from_iter(reports.into_iter().flat_map(|it| it.versions.clone()));
-    versions.retain(|version| !version.starts_with("chasse "));
+pub fn libraries<'a>(versions: impl IntoIterator<Item = &'a String>) -> String {
+    let mut versions = Vec::from_iter(versions.into_iter().cloned());
     versions.sort_by_key(|version| version.to_lowercase());
     versions.dedup();
     versions.join(", ")
